@@ -1,0 +1,20 @@
+"""The course's settings, for mlbank and nbgrader alike. mlbank's manual lists them in docs/settings.md."""
+
+c = get_config()
+
+# Stock nbgrader commands and Formgrader use mlbank's engine.
+c.Autograde.sanitize_preprocessors = []
+c.Autograde.autograde_preprocessors = ["mlbank.plugins.Grade"]
+c.GenerateFeedback.preprocessors = []
+c.GenerateFeedback.exporter_class = "mlbank.plugins.FeedbackPage"
+c.ExportApp.plugin_class = "mlbank.plugins.Export"
+# These two folders are generated, and the commands would otherwise skip whatever is in them already.
+c.GenerateAssignment.force = True
+c.GenerateFeedback.force = True
+
+c.MLBank.language = "en"
+
+# c.MLBank.timezone = "Asia/Seoul"
+# c.MLBank.due = {"slack": "2027-03-14 23:59"}
+# c.MLBank.extensions = {"slack": {"s001": "2027-03-21 23:59"}}
+# c.MLBank.late_penalty = 0.1  # of the maximum, for each day begun

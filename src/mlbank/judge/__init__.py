@@ -1,0 +1,1 @@
+"""Decides, in the trusted process, what the data from a run is worth."""

@@ -1,0 +1,263 @@
+"""Why is a wrong answer wrong? Known mistakes first, then the slips that every exercise shares.
+
+Outcomes on hidden inputs only ever select among our own sentences. No text or number from them is quoted.
+"""
+
+import builtins
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mlbank.exercise import Function, Vector, hint
+from mlbank.judge.compare import close, difference, fitted, numeric
+from mlbank.judge.key import Key
+from mlbank.language import _
+from mlbank.marks import Example, Verdict
+from mlbank.run.values import Opaque, Outcome
+
+Finding = tuple[str | None, str]  # the mistake's label, and the hint
+
+
+def error_name(name: str) -> str:
+    known = name == "LinAlgError" or issubclass(_builtin_class(name), BaseException)
+    return name if known else "Exception"
+
+
+def _builtin_class(name: str) -> type:
+    found = getattr(builtins, name, None)
+    return found if isinstance(found, type) else object
+
+
+def diagnose(key: Key, outcomes: Sequence[Outcome], on_examples: Sequence[Outcome] = ()) -> Verdict:
+    """The verdict on `outcomes`, which do not pass."""
+    wrong = [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)]
+    error = next((error_name(o.error) for o in outcomes if o.error), "")
+    known = _choice(key, outcomes[0]) if key.question.kind == "choice" else _known(key, outcomes, wrong)
+    label, message = known or _slip(key, outcomes, wrong, on_examples, error)
+    status = {"": "wrong", "NotImplementedError": "missing", "MemoryError": "memory"}.get(error, "error")
+    seen = [o.error or show(o.value, digits=4, limit=sys.maxsize) for o in outcomes] if not label else ""
+    group = hashlib.sha256(repr(seen).encode()).hexdigest()[:12] if seen else ""
+    return Verdict(status, message, label, _example(key, on_examples), group)
+
+
+def _named(key: Key, mistake: Function) -> Finding:
+    return key.question.label(mistake), _(hint(mistake))
+
+
+def _choice(key: Key, outcome: Outcome) -> Finding | None:
+    chosen, right = key.chosen(outcome.value), key.chosen(key.expected[0]) or frozenset()
+    if outcome.error:
+        return None
+    if not chosen or not chosen <= key.options:
+        return "not_an_option", _("This is not one of the options. Copy the option's name, in quotes.")
+    if isinstance(key.expected[0], str) and len(chosen) > 1:
+        return "several_options", _("Only one option is right, and you gave several.")
+    # Among several options a student may slip more than once: name the largest slip that is part of theirs.
+    slips = [((key.chosen(o[0].value) or frozenset()) ^ right, mistake) for mistake, o in key.mistakes]
+    within = [(len(slip), mistake) for slip, mistake in slips if slip <= chosen ^ right]
+    return _named(key, max(within, key=lambda pair: pair[0])[1]) if within else None
+
+
+def _gist(outcome: Outcome) -> tuple[str, ...]:
+    """An exception, less the sizes in its message. `@` and np.dot word one complaint in two ways."""
+    words = re.findall(r"[a-z]+", outcome.message.lower())[:3]
+    return (outcome.error, *(["matmul"] if words[:1] in (["matmul"], ["shapes"]) else words))
+
+
+def _known(key: Key, outcomes: Sequence[Outcome], wrong: list[int]) -> Finding | None:
+    """The mistake that behaves like the answer on every case or, failing that, wherever neither raises."""
+    runner_up = None
+    for mistake, theirs in key.mistakes:
+        exact, shared = True, 0
+        for i, (got, want) in enumerate(zip(outcomes, theirs, strict=True)):
+            if got.error or want.error:
+                exact = exact and _gist(got) == _gist(want)
+            elif difference(got.value, want.value, key.question):
+                break
+            else:
+                shared += i in wrong
+        else:
+            if exact:
+                return _named(key, mistake)
+            if shared >= 2:
+                runner_up = runner_up or _named(key, mistake)
+    return runner_up
+
+
+def _slip(
+    key: Key, outcomes: Sequence[Outcome], wrong: list[int], on_examples: Sequence[Outcome], error: str
+) -> Finding:
+    first = outcomes[wrong[0]]
+    fault, want = key.fault(wrong[0], first), key.expected[wrong[0]]
+    if _tied_to_one_size(key, wrong, on_examples):
+        return "fixed_size", _(
+            "This works only for inputs of one size. Take the sizes from the arguments' shapes, not from the example."
+        )
+    if error:
+        return _raised(next(o for o in outcomes if o.error), error)
+    if first.value is None and first.printed:
+        return "printed", _("The function prints its result and returns None. Use `return`, not `print`.")
+    if first.value is None:
+        return "no_return", _("The function returned None. Every path through it must end in `return`.")
+    pairs = _numbers(key, outcomes)
+    finite = all(np.isfinite(got).all() for got, _want in pairs)
+    if len(outcomes) > 2 and finite and fault != "type" and _constant(key, outcomes):
+        return "constant", _(
+            "The result is the same whatever the input. Compute it from the function's arguments, "
+            "not from the notebook's variables or an example's value."
+        )
+    if fault == "type":
+        return "wrong_type", _("Expected {want}, but this is {got}.", want=_kind(want), got=_kind(first.value))
+    if fault == "shape":
+        if pairs and all(got.T.shape == w.shape and close(got.T, w, key.question) for got, w in pairs):
+            return "transposed", _("The values are right, but the result is transposed.")
+        got, wanted = _kind(first.value), _kind(want)
+        if got == wanted:
+            return "wrong_shape", _("This is {got}, but not of the expected size.", got=got)
+        return "wrong_shape", _("Expected {want}, but this is {got}.", want=wanted, got=got)
+    if not finite:
+        return "not_finite", _(
+            "The result holds NaN or infinity. Look for a division by zero, the log of zero or an overflow."
+        )
+    if key.question.requirements and (unmet := key.unmet(wrong[0], first.value)):
+        return _named(key, unmet)
+    plainly = pairs and not key.question.view and all(got.shape == w.shape for got, w in pairs)
+    return (_arithmetic(key, pairs) if plainly else None) or (None, _unexplained(key, wrong))
+
+
+def _constant(key: Key, outcomes: Sequence[Outcome]) -> bool:
+    given = {show(outcome.value, limit=sys.maxsize) for outcome in outcomes}
+    return len(given) == 1 and np.size(numeric(outcomes[0].value)) > 0 and len(set(map(show, key.expected))) > 1
+
+
+def _unexplained(key: Key, wrong: list[int]) -> str:
+    if key.question.kind != "function":
+        return _("This is not the right value. Redo the steps of the worked example on these numbers.")
+    if len(wrong) < len(key.cases) / 2:
+        return _("Right on most inputs, but not on all. Check the edge cases that the question describes.")
+    return _("The result has the right form but the wrong value. Compare your code with the formula.")
+
+
+def _raised(outcome: Outcome, error: str) -> Finding:
+    if error == "NotImplementedError":
+        return None, _("The code still reaches `raise NotImplementedError()`. Return the result before it.")
+    if error == "MemoryError":
+        return None, _("The code used more memory than allowed.")
+    if error in ("NameError", "UnboundLocalError"):
+        return "undefined_name", _(
+            "The code raised NameError: it uses a name that the saved notebook does not define. "
+            "Restart the kernel and run all cells to see it."
+        )
+    if error == "TypeError" and re.search(r"positional arguments?", outcome.message):
+        return "signature", _(
+            "A call has the wrong number of arguments (TypeError). Keep the `def` line as it was given."
+        )
+    if error == "ValueError" and re.search(r"matmul|not aligned|broadcast", outcome.message):
+        return "shapes_clash", _(
+            "The code raised ValueError: two shapes do not fit. Print each `.shape`, and check for a "
+            "missing `.T`, or `*` where `@` is meant."
+        )
+    if error == "ValueError" and "truth value" in outcome.message:
+        return "if_on_array", _(
+            "The code raised ValueError: `if`, `max` or `and` was given a whole array. "
+            "Use NumPy's elementwise functions, or `.all()` or `.any()`."
+        )
+    if "Cannot cast ufunc" in outcome.message:
+        return "integer_array", _(
+            "The code updates an array of integers in place with fractions. Make a new array of floats."
+        )
+    return None, _("The code raised {error}.", error=error)
+
+
+def _numbers(key: Key, outcomes: Sequence[Outcome]) -> list[tuple[Vector, Vector]]:
+    """Each answer beside its expected value, if they are all numbers."""
+    pairs = []
+    for outcome, want in zip(outcomes, key.expected, strict=True):
+        got = numeric(outcome.value, spelled=key.question.kind == "by_hand")
+        if got is None or not isinstance(want, np.ndarray):
+            return []
+        pairs.append((fitted(got, want.shape), want))
+    return pairs
+
+
+def _arithmetic(key: Key, pairs: list[tuple[Vector, Vector]]) -> Finding | None:
+    question = key.question
+    got, want = (np.concatenate([pair[side].ravel() for pair in pairs]) for side in (0, 1))
+    if all(close(g.T, w, question) if g.T.shape == w.shape else False for g, w in pairs):
+        return "transposed", _("The values are right, but the result is transposed.")
+    if close(-got, want, question):
+        return "sign", _("The sign is reversed. Check the order of each subtraction, and each minus.")
+    if all(close(np.sort(g, axis=None), np.sort(w, axis=None), question) for g, w in pairs):
+        return "order", _("The right values are there, but in another order than the question asks for.")
+    if any(close(got, np.round(want, digits), question) for digits in range(1, 6)):
+        return "rounded", _("The result is rounded too much. Keep the precision that the question states.")
+    if question.kind != "function":
+        return None
+    if close(got, np.trunc(want), question):
+        return "integer_array", _("The fractions are cut off. The result is probably stored in an array of integers.")
+    with np.errstate(all="ignore"):
+        if len(np.unique(want)) > 2 and close(got * (want @ want) / (got @ want), want, question):
+            return "factor", _("Every result is off by the same factor. Check the constants in the formula.")
+        if len(np.unique(want)) > 2 and close(got - np.mean(got - want), want, question):
+            return "offset", _("Every result is off by the same amount. A constant term is lost or added.")
+    return None
+
+
+def _tied_to_one_size(key: Key, wrong: list[int], on_examples: Sequence[Outcome]) -> bool:
+    """Is there a dimension at which the answer works for an example's size, and for no other?"""
+    trials = [(case, i not in wrong) for i, case in enumerate(key.cases)]
+    trials += [(key.examples.cases[i], not key.examples.fault(i, o)) for i, o in enumerate(on_examples)]
+    for position, argument in enumerate(key.examples.cases[0] if on_examples else ()):
+        for axis, size in enumerate(argument.shape if isinstance(argument, np.ndarray) else ()):
+            sizes = [(np.shape(case[position])[axis : axis + 1], ok) for case, ok in trials if case[position:]]
+            if size > 1 and sum(ok for _size, ok in sizes) > 1 and all((n == (size,)) == ok for n, ok in sizes):
+                return True
+    return False
+
+
+def _kind(value: Any) -> str:
+    array = numeric(value)
+    if array is not None:
+        kinds = [_("a single value"), _("a vector"), _("a matrix"), _("an array of three or more dimensions")]
+        return kinds[min(array.ndim, 3)] if array.size else _("an empty array")
+    if isinstance(value, list):
+        return _("a list of words or of parts with different shapes")
+    return _("text") if isinstance(value, str) else _("an object that is not a number, text or array")
+
+
+def _example(key: Key, outcomes: Sequence[Outcome]) -> Example | None:
+    for i, outcome in enumerate(outcomes):
+        if key.examples.fault(i, outcome):
+            names = inspect.signature(key.question.reference).parameters
+            inputs = [(name, show(value)) for name, value in zip(names, key.examples.cases[i], strict=False)]
+            got = f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
+            many_right = key.question.view or key.question.requirements
+            expected = "" if many_right else show(call_reference(key.examples, i))
+            return Example(inputs, got[:600], expected)
+    return None
+
+
+def call_reference(key: Key, index: int) -> Any:
+    """The expected value as the reference writes it: True, not 1.0."""
+    return key.run(key.question.reference)[index].value
+
+
+def show(value: Any, digits: int = 6, limit: int = 60) -> str:
+    """A value as a student would type it."""
+    if isinstance(value, np.ndarray):
+        if value.size > limit or not value.size:
+            return f"<array of shape {value.shape}>"
+        return show(value.tolist(), digits, limit)
+    if isinstance(value, list | tuple):
+        items = [show(item, digits, limit) for item in value[:limit]]
+        return f"[{', '.join(items)}{', …' if len(value) > limit else ''}]"
+    if isinstance(value, float):
+        return f"{round(value, 12) + 0.0:.{digits}g}"
+    if isinstance(value, Opaque):
+        return f"<{value.name}>"
+    return value.__name__ if callable(value) else repr(value.item() if isinstance(value, np.generic) else value)

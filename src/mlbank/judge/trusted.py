@@ -1,0 +1,79 @@
+"""Judging an author's own code in this process, with no confinement: hidden tests in Jupyter, and proofs."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mlbank.course import Course
+from mlbank.exercise import STUDENT_ID, AnyQuestion, hint
+from mlbank.judge.diagnose import diagnose
+from mlbank.judge.key import Exercise, Key
+from mlbank.notebook import read_cells
+from mlbank.run.values import Outcome, call, plain
+
+MARGIN = 100  # a function's mistakes must fail even with the tolerance this much wider
+
+
+def open_exercise(course: Course, name: str, secret: str) -> Exercise:
+    cells = read_cells(course.folder("source", name) / f"{name}.ipynb")
+    module = course.reference(name)
+    given = [cell.source for cell in cells if cell.role == "given"]
+    return Exercise(course.show(module), module.read_text(encoding="utf-8"), given, secret)
+
+
+def answer_in(namespace: dict[str, Any], exercise: Exercise, name: str) -> tuple[Key, list[Outcome]]:
+    key = exercise.key(name, namespace.get(STUDENT_ID))
+    if key.question.kind != "function":
+        return key, [Outcome(plain(namespace[name]))]
+    cases = [[namespace[a.__name__] if callable(a) else a for a in case] for case in key.cases]
+    return key, [call(namespace[name], case) for case in cases]
+
+
+@cache
+def _exercise_at(folder: Path, name: str, _modified: int) -> Exercise:
+    course = Course.find(folder)
+    return open_exercise(course, name, course.secret())
+
+
+def verify_here(assignment: str, question: str, namespace: dict[str, Any]) -> None:
+    modified = Course.find(Path.cwd()).reference(assignment).stat().st_mtime_ns
+    key, outcomes = answer_in(namespace, _exercise_at(Path.cwd(), assignment, modified), question)
+    if not key.passes(outcomes):
+        raise AssertionError(f"{question}: {diagnose(key, outcomes).message}")
+
+
+def flaws(exercise: Exercise, secrets: Sequence[str]) -> Iterator[str]:
+    """Whatever is unsound in a reference module, for each of `secrets` as the secret or as a typed id."""
+    for name, question in exercise.questions.items():
+        found = dict.fromkeys(_static_flaws(exercise, question))
+        for turn, secret in enumerate(secrets if question.inputs or question.own else secrets[:1]):
+            key = Key(question, exercise.cases(question, secret)) if question.inputs else exercise.key(name, secret)
+            # Two mistakes may meet on somebody's own numbers, but neither may ever pass.
+            found |= dict.fromkeys(_flaws_on(key, distinct=not (question.own and turn)))
+        yield from (f"{exercise.path}: {name}: {flaw}" for flaw in found)
+
+
+def _static_flaws(exercise: Exercise, question: AnyQuestion) -> Iterator[str]:
+    key = exercise.key(question.name, "check")
+    for function in (*question.mistakes, *question.requirements):
+        if not hint(function):
+            yield f"{function.__name__} has no docstring, so it has no hint"
+    if question.kind == "function":
+        if not question.alternatives:
+            yield f"no other correct method is listed; add one with @{question.name}.alternative"
+        if {repr(case) for case in key.cases} & {repr(case) for case in key.examples.cases}:
+            yield "an example is also a hidden input, so feedback would show a case that carries marks"
+
+
+def _flaws_on(key: Key, distinct: bool) -> Iterator[str]:
+    question = key.question
+    for right in (question.reference, *question.alternatives):
+        if not key.passes(key.run(right)):
+            yield f"the correct method {right.__name__} does not pass"
+    for mistake in question.mistakes:
+        outcomes = key.run(mistake)
+        if key.passes(outcomes, widen=MARGIN if question.kind == "function" else 1):
+            yield f"the mistake {mistake.__name__} passes, or nearly; add an input that tells it apart"
+        elif distinct and (told := diagnose(key, outcomes).mistake) != question.label(mistake):
+            yield f"the mistake {mistake.__name__} gets the hint of {told}; tell them apart, or merge them"

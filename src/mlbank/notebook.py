@@ -1,0 +1,108 @@
+"""Notebook JSON as a list of cells. nbformat would do, but takes over a second to import."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from mlbank import Problem
+
+Role = Literal["text", "given", "picture", "free", "answer", "manual", "task", "test"]
+
+
+@dataclass
+class Cell:
+    kind: str  # code, markdown or raw
+    source: str
+    metadata: dict[str, Any] = field(default_factory=dict)
+    id: str = ""
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return _mapping(self.metadata.get("nbgrader"))
+
+    @property
+    def grade_id(self) -> str:
+        return _text(self.nbgrader.get("grade_id"))
+
+    @property
+    def points(self) -> float:
+        return float(self.nbgrader.get("points", 0))
+
+    @property
+    def role(self) -> Role:
+        flags = self.nbgrader
+        if flags.get("task"):
+            return "task"
+        if flags.get("solution"):
+            return "manual" if flags.get("grade") else "answer"
+        if flags.get("grade"):
+            return "test" if self.kind == "code" else "task"
+        if self.kind != "code":
+            return "text"
+        if "skip-execution" in self.metadata.get("tags", ()):
+            return "picture"
+        return "given" if flags.get("locked") else "free"
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: Any) -> str:
+    text = "".join(part for part in value if isinstance(part, str)) if isinstance(value, list) else value
+    if not isinstance(text, str):
+        return ""
+    return text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse(data: bytes) -> tuple[list[Cell], dict[str, Any]]:
+    """The cells and metadata of a notebook, however loosely it follows the format."""
+    try:
+        document = _mapping(json.loads(data))
+    except (ValueError, RecursionError) as error:
+        raise Problem(_why_unreadable(data, error)) from error
+    cells = document.get("cells")
+    if isinstance(sheets := document.get("worksheets"), list) and sheets:  # nbformat 3
+        cells = _mapping(sheets[0]).get("cells")
+    if not isinstance(cells, list):
+        raise Problem("it is JSON, but not a notebook")
+    return [
+        Cell(
+            _text(cell.get("cell_type")),
+            _text(cell.get("source", cell.get("input"))),
+            metadata := _mapping(cell.get("metadata")),
+            _text(cell.get("id", metadata.get("id"))),
+            _mapping(cell.get("attachments")),
+        )
+        for cell in map(_mapping, cells)
+    ], _mapping(document.get("metadata"))
+
+
+def _why_unreadable(data: bytes, error: Exception) -> str:
+    start = data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    if not start:
+        return "the file is empty"
+    if start.startswith(b"%pdf"):
+        return "it is a PDF export, not a notebook"
+    if start.startswith((b"<!doctype", b"<html")):
+        return "it is an HTML export, not a notebook"
+    if b"\n<<<<<<< " in data or start.startswith(b"<<<<<<< "):
+        return "it holds unresolved merge markers"
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    if start.startswith(b"{"):
+        return f"its JSON is cut off or damaged ({error})"
+    return "it is not a notebook"
+
+
+def read(path: Path) -> tuple[list[Cell], dict[str, Any]]:
+    try:
+        return parse(path.read_bytes())
+    except Problem as problem:
+        raise Problem(f"{path}: {problem}") from problem
+
+
+def read_cells(path: Path) -> list[Cell]:
+    return read(path)[0]

@@ -1,0 +1,1 @@
+"""Runs student code in confined children of a warm server. Nothing here knows a reference."""
