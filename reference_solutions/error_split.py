@@ -1,0 +1,418 @@
+"""Training and validation error: which of two gaps is large, and what to do about it."""
+
+from collections.abc import Callable
+from functools import wraps
+
+import numpy as np
+
+from mlbank.exercise import Cases, Rng, Vector, by_hand, choice, question
+
+EXAMPLES = [
+    (0.03, 0.2, 0.02, 0.05),
+    (0.2, 0.22, 0.05, 0.05),
+    (0.2, 0.4, 0.05, 0.05),
+    (0.24, 0.28, 0.2, 0.05),
+    (0.1, 0.11, 0.3, 0.05),
+    (0.3, 0.2, 0.29, 0.05),
+    (0.5, 0.75, 0.25, 0.25),
+    (0.1, 0.13, 0.07, 0.02),
+]
+
+
+def error_rates(rng: Rng) -> Cases:
+    # The two gaps, in tolerances: each diagnosis, with narrow and wide tolerances, then each gap negative.
+    for bias_gap, variance_gap, tolerance in [
+        (3, 0.5, 0.01),
+        (0.3, 4, 0.03),
+        (2.5, 1.1, 0.02),
+        (1.1, 2, 0.11),
+        (0.9, 0.9, 0.12),
+        (-2, 0.5, 0.06),
+        (2, -1.6, 0.08),
+        (-1.5, 2, 0.07),
+    ]:
+        tolerance *= rng.uniform(0.9, 1.1)
+        target = rng.uniform(0.2, 0.3)
+        train = target + bias_gap * tolerance
+        yield train, train + variance_gap * tolerance, target, tolerance
+    # A gap that equals the tolerance, in exact numbers: the first, the second, and the first beside a large one.
+    target = int(rng.integers(1, 12)) / 64
+    yield target + 0.125, target + 0.1875, target, 0.125
+    yield target + 0.5, target + 0.75, target, 0.25
+    yield target + 0.25, target + 0.75, target, 0.25
+    yield 0, 1, 0, 0
+
+
+def verdict(underfits: bool, overfits: bool) -> str:
+    if underfits:
+        return "both" if overfits else "bias"
+    return "variance" if overfits else "neither"
+
+
+@choice
+def diagnosis() -> str:
+    return "variance"
+
+
+@diagnosis.mistake
+def diagnosis_swapped() -> str:
+    """Bias shows as failure on the very examples that the model was fitted to. How far is this training error
+    from the target?"""
+    return "bias"
+
+
+@diagnosis.mistake
+def bias_from_validation() -> str:
+    """Only one gap is large. The bias gap ends at the training error, not at the validation error."""
+    return "both"
+
+
+@diagnosis.mistake
+def training_only() -> str:
+    """The training error is close to the target, but that is only the first gap. How does the model do on new
+    examples?"""
+    return "neither"
+
+
+@choice
+def remedies() -> set[str]:
+    return {"b", "e"}
+
+
+@remedies.mistake
+def bigger_model() -> set[str]:
+    """A bigger model helps to fit the training examples, and this one fits them already. Which gap would more
+    freedom widen?"""
+    return {"a", "b", "e"}
+
+
+@remedies.mistake
+def train_longer() -> set[str]:
+    """Longer training works on the training error, which is only 0.01 above the target. Where is the rest of the
+    error?"""
+    return {"b", "c", "e"}
+
+
+@remedies.mistake
+def more_validation() -> set[str]:
+    """More validation examples measure the error more precisely. The model never learns from them, so it stays as
+    it was."""
+    return {"b", "d", "e"}
+
+
+@remedies.mistake
+def data_missed() -> set[str]:
+    """You have left out a remedy. What makes the accidents of a training set cancel out?"""
+    return {"e"}
+
+
+@remedies.mistake
+def regularisation_missed() -> set[str]:
+    """You have left out a remedy. What discourages a model from bending to fit every example?"""
+    return {"b"}
+
+
+@remedies.mistake
+def bias_remedies() -> set[str]:
+    """These are the remedies for underfitting: they lower the training error. Is that where this model fails?"""
+    return {"a", "c"}
+
+
+@question(inputs=error_rates, examples=EXAMPLES)
+def diagnose(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    return verdict(train_error - target_error > tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.alternative
+def by_table(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    large = np.diff([target_error, train_error, val_error]) > tolerance
+    return np.array([["neither", "variance"], ["bias", "both"]])[int(large[0]), int(large[1])]
+
+
+@diagnose.alternative
+def by_thresholds(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    if train_error <= target_error + tolerance:
+        return "neither" if val_error <= train_error + tolerance else "variance"
+    return "bias" if val_error <= train_error + tolerance else "both"
+
+
+@diagnose.alternative
+def with_an_epsilon(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    return diagnose(train_error, val_error, target_error, tolerance + 1e-12)
+
+
+@by_hand(own="my_numbers")
+def my_diagnoses(train: Vector, val: Vector, target: float, tolerance: float) -> list[str]:
+    return [diagnose(*errors, target, tolerance) for errors in zip(train, val, strict=True)]
+
+
+def also_by_hand(rule: Callable[..., str]) -> Callable[..., str]:
+    """Register a wrong rule on `my_diagnoses` too, applied to each model in turn."""
+
+    @my_diagnoses.mistake
+    @wraps(rule)
+    def on_each(train: Vector, val: Vector, target: float, tolerance: float) -> list[str]:
+        return [rule(*errors, target, tolerance) for errors in zip(train, val, strict=True)]
+
+    return rule
+
+
+@diagnose.mistake
+@also_by_hand
+def swapped(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Bias and variance have changed places. Which of them shows already on the training examples?"""
+    return verdict(val_error - train_error > tolerance, train_error - target_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def never_both(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A model with two large gaps is called `"bias"`. Look at both gaps before you settle on a word: in code, the
+    first `return` ends the function."""
+    return (
+        "bias" if train_error - target_error > tolerance else diagnose(train_error, val_error, target_error, tolerance)
+    )
+
+
+@diagnose.mistake
+@also_by_hand
+def variance_hides_both(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A model with two large gaps is called `"variance"`. Look at both gaps before you settle on a word: in code,
+    check the order of your tests."""
+    return (
+        "variance" if val_error - train_error > tolerance else diagnose(train_error, val_error, target_error, tolerance)
+    )
+
+
+@diagnose.mistake
+def larger_gap_wins(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """When both gaps are large, you name only the larger. Compare each gap with the tolerance, not with the other
+    gap."""
+    found = diagnose(train_error, val_error, target_error, tolerance)
+    larger = "bias" if train_error - target_error > val_error - train_error else "variance"
+    return larger if found == "both" else found
+
+
+@diagnose.mistake
+@also_by_hand
+def target_ignored(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """The target plays no part, so a hard task looks like a bad model. From where is the bias gap measured?"""
+    return verdict(train_error > tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def absolute_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A negative gap is counted as large. Doing better than expected is not a fault: keep each gap's sign."""
+    return verdict(abs(train_error - target_error) > tolerance, abs(val_error - train_error) > tolerance)
+
+
+@diagnose.mistake
+def absolute_bias_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A training error far below the target is called bias. Keep the sign of that gap."""
+    return verdict(abs(train_error - target_error) > tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+def absolute_variance_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A validation error far below the training error is called variance. Keep the sign of that gap."""
+    return verdict(train_error - target_error > tolerance, abs(val_error - train_error) > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def variance_from_target(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Your variance gap starts at the target, so it takes in the bias gap too. Which two errors does it lie
+    between?"""
+    return verdict(train_error - target_error > tolerance, val_error - target_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def bias_to_validation(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Your bias gap runs all the way to the validation error. Which error shows whether the model can fit its own
+    examples?"""
+    return verdict(val_error - target_error > tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def bias_gap_reversed(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """The bias gap has the wrong sign. It should be positive when the model does worse than the target."""
+    return verdict(target_error - train_error > tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def variance_gap_reversed(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """The variance gap has the wrong sign. It should be positive when the model does worse on new examples."""
+    return verdict(train_error - target_error > tolerance, train_error - val_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def gaps_reversed(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Both subtractions are the wrong way round. These are errors, not accuracies: higher is worse."""
+    return verdict(target_error - train_error > tolerance, train_error - val_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def tolerance_ignored(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Any gap above zero is counted as large. Small gaps arise by chance: what must a gap exceed?"""
+    return diagnose(train_error, val_error, target_error, 0)
+
+
+@diagnose.mistake
+def bias_tolerance_ignored(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """Any training error above the target is called bias. The tolerance applies to both gaps."""
+    return verdict(train_error > target_error, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+@also_by_hand
+def validation_alone(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """The validation error itself is compared with the tolerance. The tolerance is for gaps, not for errors."""
+    return verdict(train_error - target_error > tolerance, val_error > tolerance)
+
+
+@diagnose.mistake
+def fixed_tolerance(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """The tolerance is always 0.05, as in the examples. Use the argument `tolerance`."""
+    return diagnose(train_error, val_error, target_error, 0.05)
+
+
+@diagnose.mistake
+def tie_is_large(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A gap that equals the tolerance is counted as large. Read again when a gap is large."""
+    return verdict(train_error - target_error >= tolerance, val_error - train_error >= tolerance)
+
+
+@diagnose.mistake
+def bias_tie_is_large(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A bias gap that equals the tolerance is counted as large. Check that comparison."""
+    return verdict(train_error - target_error >= tolerance, val_error - train_error > tolerance)
+
+
+@diagnose.mistake
+def variance_tie_is_large(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A variance gap that equals the tolerance is counted as large. Check that comparison."""
+    return verdict(train_error - target_error > tolerance, val_error - train_error >= tolerance)
+
+
+@diagnose.mistake
+def tie_falls_through(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A gap that equals the tolerance passes neither your `>` nor your `<`, so the other gap is never reported.
+    What is the opposite of `>`?"""
+    tied = tolerance in (train_error - target_error, val_error - train_error)
+    return "neither" if tied else diagnose(train_error, val_error, target_error, tolerance)
+
+
+@by_hand()
+def curves() -> list[str]:
+    return ["both", "neither", "bias"]
+
+
+@curves.mistake
+def curves_target_ignored() -> list[str]:
+    """B's errors are high, but so is its dashed line. From where is the bias gap measured?"""
+    return ["both", "bias", "bias"]
+
+
+@curves.mistake
+def curves_never_both() -> list[str]:
+    """In A the two curves are far apart, as you saw. Now compare its training curve with the dashed line."""
+    return ["variance", "neither", "bias"]
+
+
+@curves.mistake
+def second_gap_missed() -> list[str]:
+    """In A the training curve is far above the target, as you saw. Now look at the gap between the two curves."""
+    return ["bias", "neither", "bias"]
+
+
+@curves.mistake
+def only_between_curves() -> list[str]:
+    """You looked only at the gap between the curves. Two curves can meet and still be far above the dashed
+    line."""
+    return ["variance", "neither", "neither"]
+
+
+@curves.mistake
+def meeting_is_enough() -> list[str]:
+    """C's curves have met, which rules out one fault. At what height have they met, beside the target?"""
+    return ["both", "neither", "neither"]
+
+
+@curves.mistake
+def one_of_each() -> list[str]:
+    """Judge each training curve against its own dashed line, not by its height, and check both gaps in every
+    panel."""
+    return ["variance", "bias", "bias"]
+
+
+@curves.mistake
+def curves_swapped() -> list[str]:
+    """You found C's large gap, but gave it the other name. Does C fit its own training examples well?"""
+    return ["both", "neither", "variance"]
+
+
+@curves.mistake
+def read_at_the_left() -> list[str]:
+    """These are the diagnoses at the left of each panel, with very few examples. Read the curves at n = 1000."""
+    return ["variance", "variance", "both"]
+
+
+@choice
+def ten_times() -> str:
+    return "d"
+
+
+@ten_times.mistake
+def error_shrinks_with_n() -> str:
+    """Error does not fall in proportion to the data. Can a model be expected to do better on new examples than on
+    its own?"""
+    return "a"
+
+
+@ten_times.mistake
+def data_cures_bias() -> str:
+    """The validation error comes down to meet the training error, not the target. Which way does the training
+    error move as n grows?"""
+    return "b"
+
+
+@ten_times.mistake
+def data_halves_bias() -> str:
+    """More data narrows the gap between the two curves. How much of that gap is left in C?"""
+    return "c"
+
+
+@ten_times.mistake
+def data_overfits() -> str:
+    """More examples are harder to memorise, not easier. Follow C's validation curve to the right."""
+    return "e"
+
+
+@choice
+def best_of_many() -> str:
+    return "a"
+
+
+@best_of_many.mistake
+def choosing_is_free() -> str:
+    """That holds for one variant named in advance. But each of the 500 errors is a noisy measurement, and you
+    kept the lowest."""
+    return "b"
+
+
+@best_of_many.mistake
+def winner_improves() -> str:
+    """It won on those 200 examples, by merit and by luck. Which of the two carries over to fresh examples?"""
+    return "c"
+
+
+@best_of_many.mistake
+def trusts_training_error() -> str:
+    """The model was fitted to its training examples, so that error flatters it, however many there are."""
+    return "d"
