@@ -1,0 +1,496 @@
+"""Bias and variance: the three parts of the expected squared error, from repeated fits."""
+
+import statistics
+
+import numpy as np
+
+from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
+
+SIMPLE = np.array([2.0, 2.4, 1.6, 2.0]), 3
+COMPLEX = np.array([3.5, 2.1, 3.9, 2.5]), 3
+
+EXAMPLES = [
+    (np.array([[1.0, 4], [2, 8], [6, 9]]), np.array([5.0, 4]), 2.0),
+    (np.array([[0.0, 1, 5], [3, 2, 1]]), np.array([1.0, 4, 0]), 0.5),
+]
+
+
+def noisy_fits(rng: Rng) -> Cases:
+    for k, m in [(3, 2), (6, 4), (4, 4), (2, 5), (7, 1), (1, 3), (3, 3)]:
+        yield rng.normal(size=m) + 2 * rng.normal(size=(k, m)), 2 * rng.normal(size=m), rng.uniform(1.3, 2.5)
+    yield rng.normal(size=(5, 2)), rng.normal(size=2), 0.0
+    # Whole-number predictions must not make the result whole: the first column's mean never is.
+    whole = 4 * rng.integers(-2, 3, size=(4, 3))
+    whole[0] += [1, 2, 3]
+    yield whole, rng.integers(-4, 5, size=3), 0.5
+
+
+def fits_and_truth(rng: Rng) -> Cases:
+    return (case[:2] for case in noisy_fits(rng))
+
+
+def fits(rng: Rng) -> Cases:
+    return (case[:1] for case in noisy_fits(rng))
+
+
+@question(inputs=fits_and_truth, examples=[case[:2] for case in EXAMPLES])
+def bias_squared(predictions: Matrix, truth: Vector) -> Vector:
+    return (predictions.mean(axis=0) - truth) ** 2
+
+
+@bias_squared.alternative
+def column_by_column(predictions: Matrix, truth: Vector) -> list[float]:
+    return [(sum(column) / len(column) - f) ** 2 for column, f in zip(predictions.T, truth, strict=True)]
+
+
+@bias_squared.alternative
+def mean_miss_as_a_column(predictions: Matrix, truth: Vector) -> Matrix:
+    return np.square((predictions - truth).T @ np.ones((len(predictions), 1)) / len(predictions))
+
+
+@bias_squared.mistake
+def bias_squared_not_squared(predictions: Matrix, truth: Vector) -> Vector:
+    """This is the bias itself, which can be negative. The error holds its square."""
+    return predictions.mean(axis=0) - truth
+
+
+@bias_squared.mistake
+def bias_squared_reversed_not_squared(predictions: Matrix, truth: Vector) -> Vector:
+    """This is a plain difference, which can be negative. The error holds the square of the bias."""
+    return truth - predictions.mean(axis=0)
+
+
+@bias_squared.mistake
+def bias_squared_absolute(predictions: Matrix, truth: Vector) -> Vector:
+    """This is the size of the bias. The error holds its square."""
+    return abs(predictions.mean(axis=0) - truth)
+
+
+@bias_squared.mistake
+def bias_squared_squared_first(predictions: Matrix, truth: Vector) -> Vector:
+    """You square each fit's miss and then average, which takes in the variance too. Bias is about the average
+    fit: which step comes first?"""
+    return ((predictions - truth) ** 2).mean(axis=0)
+
+
+@bias_squared.mistake
+def bias_squared_wrong_axis(predictions: Matrix, truth: Vector) -> Vector:
+    """You average along each row, over the test inputs. The fits to be averaged lie down each column: check
+    `axis`."""
+    return (predictions.mean(axis=1) - truth) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_misses_on_wrong_axis(predictions: Matrix, truth: Vector) -> Vector:
+    """You average along each row, over the test inputs. The fits to be averaged lie down each column: check
+    `axis`."""
+    return (predictions - truth).mean(axis=1) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_no_axis(predictions: Matrix, truth: Vector) -> Vector:
+    """With no `axis`, the mean mixes every test input together. Each column needs its own average."""
+    return (predictions.mean() - truth) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_summed(predictions: Matrix, truth: Vector) -> Vector:
+    """The fits are added up but never divided by their number."""
+    return (predictions.sum(axis=0) - truth) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_wrong_count(predictions: Matrix, truth: Vector) -> Vector:
+    """The sum over the fits is divided by the number of test inputs. Which entry of the shape counts the fits?"""
+    return (predictions.sum(axis=0) / len(truth) - truth) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_squares_subtracted(predictions: Matrix, truth: Vector) -> Vector:
+    """You subtract two squares. Square the difference: check your brackets."""
+    return predictions.mean(axis=0) ** 2 - truth**2
+
+
+@bias_squared.mistake
+def bias_squared_truth_squared(predictions: Matrix, truth: Vector) -> Vector:
+    """The square reaches only the truth. Check your brackets."""
+    return predictions.mean(axis=0) - truth**2
+
+
+@bias_squared.mistake
+def bias_squared_not_averaged(predictions: Matrix, truth: Vector) -> Matrix:
+    """Each fit has its own row in your result. Bias is about the average of the fits."""
+    return (predictions - truth) ** 2
+
+
+@bias_squared.mistake
+def bias_squared_one_number(predictions: Matrix, truth: Vector) -> float:
+    """The test inputs are averaged into one number. The question asks for one number for each column."""
+    return bias_squared(predictions, truth).mean()
+
+
+@question(inputs=fits, examples=[case[:1] for case in EXAMPLES])
+def variance(predictions: Matrix) -> Vector:
+    return ((predictions - predictions.mean(axis=0)) ** 2).mean(axis=0)
+
+
+@variance.alternative
+def by_numpy(predictions: Matrix) -> Vector:
+    return np.var(predictions, axis=0)
+
+
+@variance.alternative
+def by_statistics(predictions: Matrix) -> list[float]:
+    return [statistics.pvariance(column) for column in predictions.T.tolist()]
+
+
+@variance.alternative
+def by_moments(predictions: Matrix) -> Matrix:
+    return (np.mean(predictions**2, axis=0) - np.mean(predictions, axis=0) ** 2)[:, None]
+
+
+@variance.mistake
+def variance_n_minus_one(predictions: Matrix) -> Vector:
+    """You divide by k − 1, as for a sample variance. Here the variance is a plain mean over the k fits."""
+    return variance_summed(predictions) / (len(predictions) - 1)
+
+
+@variance.mistake
+def variance_standard_deviation(predictions: Matrix) -> Vector:
+    """This is the standard deviation. The variance is in squared units, like the error."""
+    return predictions.std(axis=0)
+
+
+@variance.mistake
+def variance_wrong_axis(predictions: Matrix) -> Vector:
+    """This is how much each fit varies from one test input to the next. You need how much the fits differ at one
+    test input: check `axis`."""
+    return predictions.var(axis=1)
+
+
+@variance.mistake
+def variance_outer_axis(predictions: Matrix) -> Vector:
+    """The deviations are right, but their squares are averaged along each row. Both means run over the fits."""
+    return ((predictions - predictions.mean(axis=0)) ** 2).mean(axis=1)
+
+
+@variance.mistake
+def variance_no_axis(predictions: Matrix) -> float:
+    """With no `axis`, every test input is mixed together. Each column has its own variance."""
+    return predictions.var()
+
+
+@variance.mistake
+def variance_grand_mean(predictions: Matrix) -> Vector:
+    """The deviations are measured from the mean of the whole array. Each column has its own mean."""
+    return ((predictions - predictions.mean()) ** 2).mean(axis=0)
+
+
+@variance.mistake
+def variance_summed(predictions: Matrix) -> Vector:
+    """The squared deviations are added up but never divided by the number of fits."""
+    return ((predictions - predictions.mean(axis=0)) ** 2).sum(axis=0)
+
+
+@variance.mistake
+def variance_wrong_count(predictions: Matrix) -> Vector:
+    """You divide by the number of test inputs. Which entry of the shape counts the fits?"""
+    return variance_summed(predictions) / predictions.shape[1]
+
+
+@variance.mistake
+def variance_absolute(predictions: Matrix) -> Vector:
+    """You average the sizes of the deviations. The variance averages their squares."""
+    return abs(predictions - predictions.mean(axis=0)).mean(axis=0)
+
+
+@variance.mistake
+def variance_deviations_cancel(predictions: Matrix) -> Vector:
+    """Your variance is always zero, because deviations from a mean cancel out. Square each one before you
+    average."""
+    return (predictions - predictions.mean(axis=0)).mean(axis=0) ** 2
+
+
+@variance.mistake
+def variance_not_centred(predictions: Matrix) -> Vector:
+    """You square the predictions themselves. From what should each one be measured?"""
+    return (predictions**2).mean(axis=0)
+
+
+@variance.mistake
+def variance_one_number(predictions: Matrix) -> float:
+    """The test inputs are averaged into one number. The question asks for one number for each column."""
+    return variance(predictions).mean()
+
+
+@question(inputs=noisy_fits, examples=EXAMPLES, uses=[bias_squared, variance])
+def expected_error(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    return bias_squared(predictions, truth) + variance(predictions) + sigma**2
+
+
+@expected_error.alternative
+def without_splitting(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    return np.mean((predictions - truth) ** 2, axis=0) + sigma * sigma
+
+
+@expected_error.alternative
+def on_two_noisy_labels(predictions: Matrix, truth: Vector, sigma: float) -> list[float]:
+    return [
+        statistics.fmean((h - f - noise) ** 2 for h in column for noise in (-sigma, sigma))
+        for column, f in zip(predictions.T, truth, strict=True)
+    ]
+
+
+@expected_error.mistake
+def expected_error_noise_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."""
+    return bias_squared(predictions, truth) + variance(predictions)
+
+
+@expected_error.mistake
+def expected_error_sigma_not_squared(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """σ is added as it is. It is a standard deviation, and the other two parts are in squared units."""
+    return bias_squared(predictions, truth) + variance(predictions) + sigma
+
+
+@expected_error.mistake
+def expected_error_root_of_sigma(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """You take the root of σ. It is a standard deviation already, and the error is in squared units."""
+    return bias_squared(predictions, truth) + variance(predictions) + sigma**0.5
+
+
+@expected_error.mistake
+def expected_error_bias_squared_twice(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """`bias_squared` has squared the bias already, and you square it again."""
+    return bias_squared(predictions, truth) ** 2 + variance(predictions) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_bias_not_squared(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The bias enters unsquared, so it can even lower the error. All three parts are squares."""
+    return predictions.mean(axis=0) - truth + variance(predictions) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_variance_squared(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The variance is a mean of squares already, and you square it again."""
+    return bias_squared(predictions, truth) + variance(predictions) ** 2 + sigma**2
+
+
+@expected_error.mistake
+def expected_error_variance_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """This is the error of the average fit. A single fit also scatters about that average."""
+    return bias_squared(predictions, truth) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_bias_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The truth plays no part, so fits that agree on a wrong value look good. One part is missing."""
+    return variance(predictions) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_spread_about_f(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The bias is counted twice. The mean squared distance from the truth holds it already; the variance is
+    measured from the fits' own mean."""
+    return 2 * bias_squared(predictions, truth) + variance(predictions) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_n_minus_one(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The variance inside is divided by k − 1. The three parts add up exactly only with a plain mean."""
+    return bias_squared(predictions, truth) + variance_n_minus_one(predictions) + sigma**2
+
+
+@expected_error.mistake
+def expected_error_lists_joined(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """`+` joins two lists end to end, and cannot add a number to a list. If your earlier functions return lists,
+    turn them into arrays first."""
+    return list(bias_squared(predictions, truth)) + list(variance(predictions)) + sigma**2  # type: ignore[operator]
+
+
+@expected_error.mistake
+def expected_error_one_number(predictions: Matrix, truth: Vector, sigma: float) -> float:
+    """The test inputs are averaged into one number. The question asks for one number for each column."""
+    return expected_error(predictions, truth, sigma).mean()
+
+
+def row(h: Vector, bias2: float, spread: float, sigma: float | None) -> list[float]:
+    """A by-hand answer. The two fixed models have no noise, and are asked for their mean too."""
+    return [h.mean(), bias2, spread, bias2 + spread] if sigma is None else [bias2, spread, bias2 + spread + sigma**2]
+
+
+@by_hand(decimals=2, on=SIMPLE)
+def simple_model(h: Vector, f: float) -> list[float]:
+    return row(h, bias_squared(h, np.array(f)).item(), variance(h).item(), None)
+
+
+@by_hand(decimals=2, on=COMPLEX)
+def complex_model(h: Vector, f: float) -> list[float]:
+    return simple_model(h, f)
+
+
+@by_hand(decimals=2, own="my_numbers")
+def my_parts(h: Vector, f: float, sigma: float) -> list[float]:
+    return row(h, bias_squared(h, np.array(f)).item(), variance(h).item(), sigma)
+
+
+@simple_model.mistake
+@my_parts.mistake
+def bias_not_squared(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """The bias is not squared. A miss below the truth must cost as much as a miss above it."""
+    return row(h, h.mean() - f, h.var(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def n_minus_one(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """You divided the variance by k − 1, as a calculator's sample variance does. Here it is a plain mean over the
+    k fits."""
+    return row(h, (h.mean() - f) ** 2, round(h.var(ddof=1), 2), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def standard_deviation(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """You gave the standard deviation. The variance is in squared units: take no root."""
+    return row(h, (h.mean() - f) ** 2, h.std(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def sample_deviation(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """You gave a calculator's sample standard deviation. The variance is the plain mean of the squared
+    deviations: no k − 1, and no root."""
+    return row(h, (h.mean() - f) ** 2, round(h.std(ddof=1), 2), sigma)
+
+
+@simple_model.mistake
+@my_parts.mistake
+def spread_about_f(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """Your variance is measured from the truth, so it counts the bias again. About which value do the predictions
+    scatter?"""
+    return row(h, (h.mean() - f) ** 2, ((h - f) ** 2).mean(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def squared_first(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """Your bias² averages each fit's squared miss, which takes in the variance too. Average the predictions
+    first."""
+    return row(h, ((h - f) ** 2).mean(), h.var(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def summed(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """The squared deviations are added up but never divided by the number of fits."""
+    return row(h, (h.mean() - f) ** 2, len(h) * h.var(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def absolute_deviations(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """You averaged the sizes of the deviations. The variance averages their squares."""
+    return row(h, (h.mean() - f) ** 2, abs(h - h.mean()).mean(), sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+@my_parts.mistake
+def deviations_cancel(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """A variance of zero would mean that all the fits agree. Square each deviation before you add, or they
+    cancel."""
+    return row(h, (h.mean() - f) ** 2, 0, sigma)
+
+
+@simple_model.mistake
+@complex_model.mistake
+def swapped(h: Vector, f: float, sigma: float | None = None) -> list[float]:
+    """Bias² and variance have changed places. Which of the two compares the mean with the truth?"""
+    return row(h, h.var(), (h.mean() - f) ** 2, sigma)
+
+
+@my_parts.mistake
+def noise_forgotten(h: Vector, f: float, sigma: float) -> list[float]:
+    """The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."""
+    return my_parts(h, f, 0)
+
+
+@my_parts.mistake
+def sigma_not_squared(h: Vector, f: float, sigma: float) -> list[float]:
+    """σ is added as it is. It is a standard deviation, and the other two parts are in squared units."""
+    return my_parts(h, f, sigma**0.5)
+
+
+@my_parts.mistake
+def noise_alone(h: Vector, f: float, sigma: float) -> list[float]:
+    """Your third number is the noise alone. The expected error gathers all three parts."""
+    return [*my_parts(h, f, sigma)[:2], sigma**2]
+
+
+@my_parts.mistake
+def absolute_bias(h: Vector, f: float, sigma: float) -> list[float]:
+    """Your first number is the size of the bias. The error holds its square."""
+    return row(h, abs(h.mean() - f), h.var(), sigma)
+
+
+@choice
+def million_examples() -> str:
+    return "c"
+
+
+@million_examples.mistake
+def data_cures_bias() -> str:
+    """Picture the best possible straight line through the wave. Does it come any closer to f with more
+    examples?"""
+    return "a"
+
+
+@million_examples.mistake
+def data_cures_noise() -> str:
+    """The noise in the training labels averages out. But σ² is the noise in the fresh test label, which no
+    training can foresee."""
+    return "b"
+
+
+@million_examples.mistake
+def data_cures_both() -> str:
+    """With so much data, every fit is nearly the same line. Is that line the same as f?"""
+    return "d"
+
+
+@million_examples.mistake
+def data_cures_all() -> str:
+    """A line still cannot bend, and a fresh label is still noisy. Which part is about the luck of the training
+    set?"""
+    return "e"
+
+
+@choice
+def lazy_model() -> str:
+    return "b"
+
+
+@lazy_model.mistake
+def variance_is_error() -> str:
+    """Variance is not distance from the truth. How far are this model's predictions from each other?"""
+    return "a"
+
+
+@lazy_model.mistake
+def bias_is_prejudice() -> str:
+    """Bias is the distance from the average prediction to the truth. What is this model's average prediction?"""
+    return "c"
+
+
+@lazy_model.mistake
+def variance_is_noise() -> str:
+    """σ² is a separate part, and belongs to the labels. Does any of that noise reach this model's predictions?"""
+    return "d"
