@@ -1,0 +1,64 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.stats import linregress
+from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import add_dummy_feature
+
+lesson = reference("normal_equation")
+
+
+def test_the_three_points():
+    assert lesson.answer("XtX").tolist() == [[3, 3], [3, 5]]
+    assert lesson.answer("Xty").tolist() == [9, 13]
+    assert np.isclose(np.linalg.det(lesson.answer("XtX")), 6)
+    assert np.allclose(lesson.answer("theta"), [1, 2])
+    assert np.isclose(lesson.answer("least_cost"), 0)
+
+
+def test_the_worked_example():
+    points = np.array([1, 2, 3]), np.array([2, 4, 5])
+    assert lesson.XtX(*points).tolist() == [[3, 6], [6, 14]]
+    assert lesson.Xty(*points).tolist() == [11, 25]
+    assert np.allclose(lesson.theta(*points), [2 / 3, 1.5])
+    assert np.isclose(lesson.least_cost(*points), 1 / 12)
+
+
+def test_design_matrix_agrees_with_scikit_learn():
+    for (x,) in lesson.cases("design_matrix"):
+        assert np.array_equal(lesson.design_matrix(x), add_dummy_feature(x.reshape(len(x), -1)))
+
+
+def test_normal_equation_agrees_with_scikit_learn_and_its_residuals_add_up_to_zero():
+    for X, y in lesson.cases("normal_equation"):
+        model = LinearRegression().fit(X[:, 1:], y)
+        assert np.allclose(lesson.normal_equation(X, y), [model.intercept_, *model.coef_])
+        assert np.isclose(np.sum(y - model.predict(X[:, 1:])), 0)
+
+
+def test_only_equal_x_values_are_singular():
+    options = {"a": [4, 4, 4], "b": [1, 2, 6], "c": [1, 2, 4], "d": [1, 3]}
+    singular = [k for k, x in options.items() if np.linalg.matrix_rank(lesson.design_matrix(x)) < 2]
+    assert singular == [lesson.answer("singular_set")]
+
+
+def test_own_numbers_give_a_falling_line_in_two_decimals_that_misses_a_point():
+    variants = set()
+    for student in range(500):
+        x, y = lesson.own("my_theta", student)
+        line, theta = linregress(x, y), lesson.my_theta(x, y)
+        assert np.allclose(theta, [line.intercept, line.slope])
+        assert np.allclose(theta, theta.round(2))
+        assert line.slope < 0 < line.intercept
+        assert lesson.least_cost(x, y) > 0.1
+        variants.add((*x, *y))
+    assert len(variants) > 250
+
+
+def test_own_numbers_never_change():
+    x, y = lesson.own("my_theta", " S001")
+    assert (x.tolist(), y.tolist()) == ([1, 2, 3, 4], [6, 7, 4, 0])
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("normal_equation") == set()
