@@ -1,0 +1,66 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import approx_fprime
+from sklearn.linear_model import LinearRegression, SGDRegressor
+from sklearn.metrics import mean_squared_error
+
+lesson = reference("lms")
+WORKED = np.array([[1, 1], [1, 2], [1, 3]]), np.array([2, 4, 5])
+
+
+def slopes(X, y, theta):
+    return approx_fprime(theta, lambda t: len(y) * mean_squared_error(y, X @ t) / 2, 1e-7)
+
+
+def test_the_worked_example():
+    assert lesson.gradient(*WORKED, np.zeros(2)).tolist() == [-11, -25]
+    path = [lesson.gradient_descent(*WORKED, np.zeros(2), 0.02, steps) for steps in (1, 2, 3)]
+    assert np.allclose(path, [[0.22, 0.5], [0.3668, 0.8336], [0.4648, 1.0562]], atol=1e-4)
+    assert np.allclose(lesson.gradient_descent(*WORKED, np.zeros(2), 0.1, 500), [2 / 3, 1.5])
+    assert abs(lesson.gradient_descent(*WORKED, np.zeros(2), 0.123, 200)).max() > 1000
+
+
+def test_the_step_by_hand():
+    assert lesson.answer("first_gradient").tolist() == [2, 5]
+    assert np.allclose(slopes(*lesson.START), [2, 5])
+    assert np.allclose(lesson.answer("theta_new"), [1.8, 0.5])
+
+
+def test_gradient_agrees_with_finite_differences():
+    for case in lesson.cases("gradient"):
+        assert np.allclose(lesson.gradient(*case), slopes(*case), atol=1e-4)
+
+
+def test_descent_follows_finite_differences_step_by_step():
+    for X, y, start, alpha, steps in lesson.cases("gradient_descent"):
+        theta = start
+        for _ in range(steps):
+            theta = theta - alpha * slopes(X, y, theta)
+        assert np.allclose(lesson.gradient_descent(X, y, start, alpha, steps), theta, atol=1e-4)
+
+
+def test_descent_ends_at_the_fit_of_scikit_learn_where_only_an_lms_step_moves():
+    X, y, theta = lesson.START
+    best = LinearRegression(fit_intercept=False).fit(X, y).coef_
+    assert np.allclose(lesson.gradient_descent(X, y, theta, 0.1, 500), best)
+    assert not np.allclose(lesson.lms_step(X[0], y[0], best, 0.1), best)
+
+
+def test_lms_step_agrees_with_scikit_learn():
+    for x, y, theta, alpha in lesson.cases("lms_step"):
+        model = SGDRegressor(
+            penalty=None, fit_intercept=False, learning_rate="constant", eta0=alpha, max_iter=1, tol=None
+        )
+        assert np.allclose(lesson.lms_step(x, y, theta, alpha), model.fit([x], [y], coef_init=theta.copy()).coef_)
+
+
+def test_the_critical_rate_parts_convergence_from_divergence():
+    X, y, rate = np.array([[1], [3]]), np.array([2, 6]), lesson.answer("critical_rate")
+    below, above = (lesson.gradient_descent(X, y, np.zeros(1), rate + nudge, 2000) for nudge in (-0.001, 0.001))
+    assert np.allclose(below, 2)
+    assert abs(above) > 1000
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("lms") == set()
