@@ -1,0 +1,51 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.linalg import lstsq, svdvals
+from sklearn.linear_model import Ridge
+
+lesson = reference("collinearity")
+WORKED = np.array([[1, 1], [1, 1.1]])
+
+
+def test_the_counts_of_work():
+    assert lesson.answer("work_ratio") == 1000
+    assert lesson.answer("break_even") * 10**9 == 10**13 + 10**12
+
+
+def test_the_worked_example():
+    assert np.allclose(lesson.ridge(WORKED, np.array([2, 2.1]), 0), [1, 1])
+    assert np.allclose(lesson.ridge(WORKED, np.array([2, 2.3]), 0), [-1, 3])
+    assert np.allclose(lesson.ridge(WORKED, np.array([2, 2.1]), 0.1), [0.952, 1], atol=5e-4)
+    assert np.allclose(lesson.ridge(WORKED, np.array([2, 2.3]), 0.1), [0.952, 1.095], atol=5e-4)
+    assert np.allclose(svdvals(WORKED) ** 2, [4.208, 0.002377], rtol=2e-4)
+    assert round(lesson.condition_number(WORKED)) == 1770
+
+
+def test_the_shaken_fit():
+    X = [[1, 1], [1, 1.001]]
+    assert np.allclose(lstsq(X, [5, 5.002])[0], [3, 2])
+    assert np.allclose(lesson.answer("shaken"), lstsq(X, [5, 5.01])[0])
+    assert np.allclose(lesson.answer("shaken"), [-5, 10])
+
+
+def test_a_twin_is_any_other_theta_with_the_same_predictions():
+    X, theta = np.array([[1, 0, 0], [1, 1, 3], [1, 4, 12]]), np.array([2, 5, 1])
+    for answer in np.array([[2, 8, 0], [2, -1, 3], [2, 0, 8 / 3], [2, 5, 1], [3, 4, 1], [2, 4, 2], [4, 10, 2]]):
+        right = np.allclose(X @ answer, X @ theta) and not np.allclose(answer, theta)
+        assert all(holds(answer, *lesson.twin.on) for holds in lesson.twin.requirements) == right
+
+
+def test_condition_number_agrees_with_scipy():
+    for (X,) in lesson.cases("condition_number"):
+        stretches = svdvals(X)
+        assert np.isclose(lesson.condition_number(X), (stretches[0] / stretches[-1]) ** 2)
+
+
+def test_ridge_agrees_with_scikit_learn():
+    for X, y, penalty in lesson.cases("ridge"):
+        assert np.allclose(lesson.ridge(X, y, penalty), Ridge(penalty, fit_intercept=False).fit(X, y).coef_)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("collinearity") == set()
