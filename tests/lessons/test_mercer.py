@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.linalg import eigvals, issymmetric
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import laplacian_kernel
+
+from mlbank.course import BANK, Course
+from mlbank.judge.trusted import open_exercise
+from mlbank.run.values import Outcome
+
+lesson = reference("mercer")
+
+
+@pytest.mark.parametrize(("letter", "eigenvalues"), [("A", [1, 3]), ("B", [-1, 3]), ("C", [0, 2])])
+def test_the_eigenvalues(letter, eigenvalues):
+    assert np.allclose(lesson.answer(f"eigenvalues_{letter}"), eigenvalues)
+
+
+def test_the_four_verdicts():
+    matrices = {"A": lesson.A, "B": lesson.B, "C": lesson.C, "D": np.array([[1, 2], [0, 1]])}
+    assert {letter for letter, K in matrices.items() if lesson.is_psd(K)} == lesson.valid_matrices() == {"A", "C"}
+
+
+def test_every_witness_passes_and_nothing_else():
+    key = open_exercise(Course(BANK), "mercer", "tests").key("witness")
+    for a in range(-5, 6):
+        for b in range(-5, 6):
+            assert key.passes([Outcome([a, b])]) == (a * a + 4 * a * b + b * b < 0)
+
+
+def test_gram_matrix_agrees_with_scipy_and_scikit_learn():
+    for kernel, X in lesson.cases("gram_matrix"):
+        assert np.allclose(lesson.gram_matrix(kernel, X), cdist(X, X, kernel))
+        assert np.allclose(lesson.gram_matrix(lesson.fading, X), laplacian_kernel(X, gamma=np.log(2)))
+
+
+def test_is_psd_agrees_with_scipy_and_no_case_is_close():
+    for K, *given in lesson.cases("is_psd"):
+        tol, lowest = given[0] if given else 1e-9, eigvals(K).real.min()
+        assert lesson.is_psd(K, *given) == (issymmetric(K) and lowest >= -tol)
+        assert abs(lowest + tol) > tol / 2
+        assert issymmetric(K) or abs(K - K.T).max() >= 1
+
+
+def test_the_candidates_that_are_not_kernels_fail_on_0_1_and_2():
+    candidates = {
+        "a": lambda x, z: abs(x - z),
+        "b": lambda x, z: np.sin(x) * np.sin(z),
+        "c": lambda x, z: x * z - 1,
+        "d": lambda x, z: x**2 * z,
+        "e": lambda x, z: 4 + 9 * x * z,
+        "f": lambda x, z: (x + z) ** 2,
+    }
+    for points in (np.arange(3.0), np.linspace(-4, 4, 30)):
+        passing = {letter for letter, k in candidates.items() if lesson.is_psd(k(points[:, None], points))}
+        assert passing == lesson.valid_kernels()
+
+
+def test_own_eigenvalues_are_whole_distinct_and_varied():
+    seen = set()
+    for student in range(500):
+        (K,) = lesson.own("my_eigenvalues", student)
+        low, high = lesson.my_eigenvalues(K).round().astype(int)
+        assert low < K.diagonal().min() < K.diagonal().max() < high
+        assert (low + high, low * high) == (K[0, 0] + K[1, 1], K[0, 0] * K[1, 1] - K[0, 1] ** 2)
+        seen.add(K.tobytes())
+    assert len(seen) > 200
+
+
+def test_own_numbers_never_change():
+    assert lesson.own("my_eigenvalues", " S001")[0].tolist() == [[14, -6], [-6, 9]]
+
+
+def test_small_edits_lose_marks():
+    # The prompt promises that no eigenvalue is exactly -tol, and on such matrices > is the same function as >=.
+    # A tie would fail the shifted Cholesky test, which is a correct method.
+    assert surviving_edits("mercer") == {
+        "is_psd: return bool(np.allclose(K, K.T) and np.linalg.eigvalsh(K).min() > -tol)"
+    }
