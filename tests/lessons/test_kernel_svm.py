@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from sklearn.datasets import make_circles
+from sklearn.metrics import pairwise
+from sklearn.svm import SVC
+
+from mlbank.course import BANK
+from mlbank.notebook import read_cells
+
+lesson = reference("kernel_svm")
+QUADRATIC = {"degree": 2, "gamma": 1, "coef0": 1}
+
+
+def test_xor_agrees_with_scikit_learn():
+    X, y = lesson.XOR
+    svm = SVC(kernel="poly", C=100, tol=1e-9, **QUADRATIC).fit(X, y)
+    assert lesson.answer("kernel_values").tolist() == [9, 1, 1, 1]
+    assert lesson.answer("xor_lam") == 1 / 8
+    assert np.allclose(abs(svm.dual_coef_), [[1 / 8] * 4])
+    assert np.allclose(svm.intercept_, 0, atol=1e-6)
+
+
+def test_the_xor_machine_multiplies_the_coordinates():
+    X_new = np.random.default_rng(0).normal(size=(20, 2))
+    values = lesson.decision_values(lambda x, z: (1 + x @ z) ** 2, *lesson.XOR, np.full(4, 1 / 8), 0, X_new)
+    assert np.allclose(values, X_new.prod(axis=1))
+
+
+def test_the_worked_example_is_what_training_gives():
+    svm = SVC(kernel="poly", C=100, tol=1e-9, **QUADRATIC).fit([[-1], [0], [1]], [1, -1, 1])
+    assert np.allclose(svm.dual_coef_[0, svm.support_.argsort()], [1, -2, 1])
+    assert np.allclose(svm.decision_function([[0], [2]]), [-1, 7])
+
+
+def test_values_and_predictions_agree_with_scikit_learn():
+    X, y = make_circles(40, noise=0.2, factor=0.4, random_state=0)
+    svm = SVC(gamma=0.7).fit(X, 2 * y - 1)
+    signed, X_new = svm.dual_coef_[0], np.random.default_rng(0).normal(size=(30, 2))
+    machine = svm.support_vectors_, np.sign(signed), abs(signed), svm.intercept_[0], X_new
+
+    def kernel(x, z):
+        return lesson.rbf_kernel(x, z, 0.7)
+
+    assert np.allclose(lesson.decision_values(kernel, *machine), svm.decision_function(X_new))
+    assert np.array_equal(lesson.predict(kernel, *machine), svm.predict(X_new))
+
+
+@pytest.mark.parametrize(("gamma", "C"), [(0.5, 0.1), (1, 1), (1, 100), (30, 100)])
+def test_the_given_solver_agrees_with_scikit_learn(gamma, C):
+    given = {"np": np}
+    cells = read_cells(BANK / "source" / "kernel_svm" / "kernel_svm.ipynb")
+    exec(next(cell.source for cell in cells if "def train(" in cell.source), given)
+    X, y = make_circles(50, noise=0.25, factor=0.4, random_state=0)
+    K, y = pairwise.rbf_kernel(X, gamma=gamma), 2 * y - 1
+    lam, theta0 = given["train"](K, y, C)
+    svm = SVC(kernel="precomputed", C=C, tol=1e-8).fit(K, y)
+    assert np.allclose(K @ (lam * y) + theta0, svm.decision_function(K), atol=1e-3)
+
+
+def test_the_hidden_inputs_hold_an_exact_tie():
+    assert any(0 in lesson.decision_values(*case) for case in lesson.cases("predict"))
+
+
+def test_own_numbers_are_balanced_varied_and_defeat_every_mistake():
+    seen = set()
+    for student in range(500):
+        numbers = X, y, lam, theta0, x = lesson.own("my_value", student)
+        value = lesson.my_value(*numbers)
+        assert value == (lam * y) @ pairwise.polynomial_kernel(X, [x], **QUADRATIC)[:, 0] + theta0
+        assert lam @ y == 0
+        assert all(abs(mistake(*numbers) - value) >= 0.5 for mistake in lesson.my_value.mistakes)
+        seen.add(repr(numbers))
+    assert len(seen) > 400
+
+
+def test_own_numbers_never_change():
+    assert [np.asarray(part).tolist() for part in lesson.own("my_value", " S001")] == [
+        [[-1, -1], [1, 1], [-1, 1]],
+        [-1, 1, -1],
+        [2, 3, 1],
+        2.5,
+        [1, 2],
+    ]
+
+
+def test_small_edits_lose_marks():
+    # Dividing by a label of ±1 is the same as multiplying by it.
+    assert surviving_edits("kernel_svm") == {"decision_values: return likeness @ (lam / y) + theta0"}
