@@ -1,0 +1,77 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+lesson = reference("gradient_ascent")
+
+
+def height(theta, X, y):
+    return -log_loss(y, expit(X @ theta), normalize=False, labels=[0, 1])
+
+
+def test_the_step_on_two_examples():
+    assert lesson.answer("first_gradient").tolist() == [0, 1.5]
+    assert lesson.answer("theta_new").tolist() == [0, 0.75]
+    assert lesson.answer("new_predictions").round(3).tolist() == [0.818, 0.321]
+    assert lesson.answer("log_likelihoods").round(3).tolist() == [-1.386, -0.588]
+
+
+def test_the_worked_example():
+    X, y, theta = np.array([[1, 3], [1, -2], [1, 1]]), np.array([1, 0, 1]), np.array([1, -0.5])
+    after = lesson.ascent_step(X, y, theta, 0.2)
+    assert lesson.gradient(X, y, theta).round(3).tolist() == [0.119, 4.007]
+    assert after.round(3).tolist() == [1.024, 0.301]
+    assert expit(X @ after).round(3).tolist() == [0.873, 0.604, 0.790]
+    assert [round(height(weights, X, y), 2) for weights in (theta, after)] == [-3.58, -1.30]
+
+
+def test_sigmoid_agrees_with_scipy():
+    for (z,) in lesson.cases("sigmoid"):
+        assert np.allclose(lesson.sigmoid(z), expit(z))
+
+
+def test_height_slope_and_step_agree_with_scikit_learn_and_finite_differences():
+    for X, y, theta, alpha in lesson.cases("ascent_step"):
+        slope = approx_fprime(theta, height, 1e-6, X, y)
+        assert np.isclose(lesson.log_likelihood(X, y, theta), height(theta, X, y))
+        assert np.allclose(lesson.gradient(X, y, theta), slope, atol=1e-4)
+        assert np.allclose(lesson.ascent_step(X, y, theta, alpha), theta + alpha * slope, atol=1e-4)
+
+
+def test_the_climb_ends_at_scikit_learns_fit():
+    y = np.repeat([1, 0], 30)
+    X = np.column_stack([np.ones(60), np.random.default_rng(0).normal(size=(60, 2)) + y[:, None]])
+    theta = np.zeros(3)
+    for _ in range(500):
+        theta = lesson.ascent_step(X, y, theta, 0.03)
+    fit = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-10).fit(X, y)
+    assert np.allclose(theta, fit.coef_[0], atol=1e-5)
+
+
+def test_own_numbers_are_varied_and_move_every_weight_by_whole_tenths():
+    cases = [lesson.own("my_theta", student) for student in range(500)]
+    assert len(set(map(repr, cases))) > 400
+    for X, y, theta, alpha in cases:
+        answer = lesson.my_theta(X, y, theta, alpha)
+        assert np.allclose(answer, alpha / 2 * (X[y == 1].sum(axis=0) - X[y == 0].sum(axis=0)))
+        assert np.allclose(answer, answer.round(1)) and abs(answer).min() > 0.09
+        for mistake in lesson.my_theta.mistakes:
+            assert not np.allclose(mistake(X, y, theta, alpha), answer, atol=0.005)
+
+
+def test_own_numbers_never_change():
+    X, y, theta, alpha = lesson.own("my_theta", " S001")
+    assert (X.tolist(), y.tolist(), theta.tolist(), alpha) == (
+        [[1, 2, -1], [1, -3, 4], [1, 1, 1]],
+        [1, 0, 1],
+        [0.0, 0.0, 0.0],
+        0.6,
+    )
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("gradient_ascent") == set()
