@@ -1,0 +1,52 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import approx_fprime
+from scipy.special import expit, log_expit, logit
+
+lesson = reference("gradient_sign")
+
+
+def slope(x, y, h):
+    """The log-likelihood's gradient by finite differences, at weights that predict h."""
+    theta = logit(h) * x / (x @ x)
+    return approx_fprime(theta, lambda weights: log_expit((2 * y - 1) * weights @ x), 1e-7)
+
+
+def test_the_message():
+    x, y, h = lesson.MESSAGE
+    assert round(expit(lesson.WEIGHTS @ x), 3) == h
+    assert lesson.answer("error") == -0.9
+    assert lesson.answer("moves") == lesson.words(slope(x, y, h)) == ["falls", "stays", "falls", "rises", "falls"]
+    after = lesson.WEIGHTS + 0.1 * slope(x, y, h)
+    assert np.allclose(lesson.answer("score_change"), [-1.2825, after @ x - lesson.WEIGHTS @ x])
+
+
+def test_changes_and_directions_agree_with_finite_differences():
+    for x, y, h, alpha in lesson.cases("changes"):
+        assert np.allclose(lesson.changes(x, y, h, alpha), alpha * slope(x, y, h), atol=1e-5)
+        assert np.array_equal(lesson.directions(x, y, h), np.sign(slope(x, y, h)))
+
+
+def test_in_the_tug_of_war_one_example_outweighs_two():
+    a, b, c = (slope(np.array([1, x]), y, h)[1] for x, y, h in [(3, 1, 0.9), (-2, 0, 0.1), (1, 0, 0.8)])
+    assert min(a, b) > 0 > a + b + c
+
+
+def test_own_numbers_are_varied_and_have_a_rise_a_fall_and_a_weight_that_stays():
+    cases = [lesson.own("my_changes", student) for student in range(500)]
+    assert len(set(map(repr, cases))) > 300
+    for x, y, h, alpha in cases:
+        answer = lesson.my_changes(x, y, h, alpha)
+        assert set(np.sign(answer)) == {-1, 0, 1}
+        assert np.allclose(answer, alpha * slope(x, y, h), atol=1e-5)
+        assert not any(np.allclose(mistake(x, y, h, alpha), answer) for mistake in lesson.my_changes.mistakes)
+
+
+def test_own_numbers_never_change():
+    x, y, h, alpha = lesson.own("my_changes", " S001")
+    assert (x.tolist(), y, h, alpha) == ([1, -2, 0, 4], 1, 0.8, 0.1)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("gradient_sign") == set()
