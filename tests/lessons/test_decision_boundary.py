@@ -1,0 +1,66 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import brentq, linprog
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+lesson = reference("decision_boundary")
+
+
+def line_by_search(theta):
+    heights = [brentq(lambda x2, x1: expit(theta @ [1, x1, x2]) - 0.5, -50, 50, args=(x1,)) for x1 in (0, 1)]
+    return np.polyfit([0, 1], heights, 1)
+
+
+def test_the_five_points_include_a_tie_and_a_score_below_one_half():
+    assert (lesson.FIVE @ lesson.THETA).tolist() == [7, -7, 0, 0.25, -4]
+    assert lesson.answer("decisions").tolist() == [1, 0, 1, 1, 0]
+    assert lesson.answer("line").tolist() == [0.75, 0.5]
+
+
+def test_predict_agrees_with_scikit_learn():
+    y = np.repeat([1, 0], 30)
+    X = np.column_stack([np.ones(60), np.random.default_rng(0).normal(size=(60, 3)) + y[:, None]])
+    fit = LogisticRegression(fit_intercept=False).fit(X, y)
+    assert np.array_equal(lesson.predict(X, fit.coef_[0]), fit.predict(X))
+
+
+def test_predict_is_1_where_the_probability_reaches_one_half():
+    for X, theta in lesson.cases("predict"):
+        assert np.array_equal(lesson.predict(X, theta), expit(X @ theta) >= 0.5)
+
+
+def test_the_line_is_where_the_probability_is_one_half():
+    for (theta,) in lesson.cases("boundary_line"):
+        assert np.allclose(lesson.boundary_line(theta), line_by_search(theta))
+
+
+def test_the_separable_sets_are_those_that_a_linear_programme_splits():
+    sets = {
+        "a": ([(2, 2)], [(0, 0), (2, 0), (0, 2)]),
+        "b": ([(2, 0), (0, 2)], [(0, 0), (2, 2)]),
+        "c": ([(1, 1)], [(0, 0), (3, 0), (0, 3)]),
+        "d": ([(2, 0), (2, 2)], [(1, 0), (1, 2)]),
+    }
+    rows = {name: [(-1, -a, -b) for a, b in ones] + [(1, *x) for x in zeros] for name, (ones, zeros) in sets.items()}
+    split = {name for name, A in rows.items() if linprog([0, 0, 0], A, [-1] * 4, bounds=(None, None)).success}
+    assert lesson.separable() == split
+
+
+def test_own_numbers_are_varied_exact_in_two_decimals_and_catch_every_mistake():
+    cases = [lesson.own("my_line", student) for student in range(500)]
+    assert len(set(map(repr, cases))) > 350
+    for (theta,) in cases:
+        answer = lesson.my_line(theta)
+        assert np.allclose(answer, line_by_search(theta).round(2))
+        assert all(abs(mistake(theta) - answer).max() > 0.05 for mistake in lesson.my_line.mistakes)
+
+
+def test_own_numbers_never_change():
+    (theta,) = lesson.own("my_line", " S001")
+    assert (theta.tolist(),) == ([19, 9, 2],)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("decision_boundary") == set()
