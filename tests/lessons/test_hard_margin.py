@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import linprog
+from sklearn.metrics import hinge_loss
+from sklearn.svm import SVC
+
+lesson = reference("hard_margin")
+
+
+def fitted(X, y):
+    svm = SVC(kernel="linear", C=1e6, tol=1e-9).fit(X, y)
+    return svm, svm.coef_[0], svm.intercept_[0]
+
+
+def test_the_answers_by_hand():
+    assert lesson.answer("four_scores").tolist() == [4, 6, -1, 0.5]
+    assert lesson.answer("width") == 0.4
+
+
+def test_scikit_learn_finds_a_feasible_line_that_cannot_be_widened():
+    y = np.repeat([1, -1], 20)
+    X = np.random.default_rng(0).normal(size=(40, 3)) + 2 * y[:, None]
+    svm, theta, theta0 = fitted(X, y)
+    assert np.allclose(lesson.scores(X, y, theta, theta0), y * svm.decision_function(X))
+    assert lesson.is_feasible(X, y, 1.001 * theta, 1.001 * theta0)
+    assert not lesson.is_feasible(X, y, 0.999 * theta, 0.999 * theta0)
+
+
+def test_feasible_means_no_hinge_loss():
+    for X, y, theta, theta0 in lesson.cases("is_feasible"):
+        loss = hinge_loss([*y, 1, -1], [*(X @ theta + theta0), 1, -1])  # it needs both classes
+        assert lesson.is_feasible(X, y, theta, theta0) == (loss == 0)
+
+
+def test_the_width_between_two_points_is_their_distance():
+    _, theta, _ = fitted([[1, 0, 2], [3, 3, 8]], [1, -1])
+    assert lesson.margin_width(theta) == pytest.approx(7)
+
+
+def test_a_linear_program_agrees_on_which_data_have_no_solution():
+    data = {
+        "a": ([[0, 0], [0, 1]], [[0.01, 0], [0.01, 1]]),
+        "b": ([[0, 0], [2, 2]], [[0, 2], [2, 0]]),
+        "c": ([[5, 5], [6, 5], [5, 6]], [[7, 7]]),
+        "d": ([[1, 1], [4, 0]], [[1, 1], [0, 4]]),
+    }
+    for letter, (positive, negative) in data.items():
+        rows = [[-a, -b, -1] for a, b in positive] + [[a, b, 1] for a, b in negative]
+        solved = linprog(np.zeros(3), rows, -np.ones(4), bounds=(None, None)).success
+        assert solved == (letter not in lesson.no_solution())
+
+
+def test_own_lines_have_room_to_spare_and_no_mistake_is_right():
+    seen = set()
+    for student in range(500):
+        X, y, theta, theta0 = numbers = lesson.own("my_width", student)
+        seen.add(repr(numbers))
+        assert lesson.scores(*numbers).min() >= 3
+        on_boundary = np.linalg.lstsq([theta], [-theta0])[0]
+        along = np.array([-theta[1], theta[0]]) / 5
+        feet = on_boundary + np.outer((X - on_boundary) @ along, along)
+        width = lesson.my_width(X, y, theta, theta0)
+        assert width == pytest.approx(2 * np.hypot(*(X - feet).T).min())
+        assert all(abs(wrong(*numbers) - width) > 0.02 for wrong in lesson.my_width.mistakes)
+    assert len(seen) > 300
+
+
+def test_own_numbers_never_change():
+    numbers = [np.asarray(part).tolist() for part in lesson.own("my_width", " S001")]
+    assert numbers == [[[4, 3], [7, 4], [3, 1]], [-1, 1, -1], [4, 3], -29]
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("hard_margin") == set()
