@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from sklearn.metrics import hinge_loss
+from sklearn.svm import SVC
+
+lesson = reference("soft_margin")
+
+y = np.repeat([1, -1], 30)
+X = np.random.default_rng(0).normal(size=(60, 3)) + 0.5 * y[:, None]
+PRICES = [0.01, 0.1, 2]
+SVMS = [SVC(kernel="linear", C=C, tol=1e-9).fit(X, y) for C in PRICES]
+
+
+def test_the_five_points():
+    assert lesson.answer("costs").tolist() == [5.5, 46]
+
+
+def test_the_choice_flips_at_the_break_even_price():
+    assert lesson.answer("break_even") == 2.5  # 10 + C = 2.5 + 4C
+    assert lesson.answer("winners") == ["Q", "Q", "P"]
+
+
+def test_slack_and_objective_agree_with_scikit_learn():
+    for svm in SVMS:
+        line, signed = (svm.coef_[0], svm.intercept_[0]), svm.dual_coef_[0]
+        assert lesson.total_slack(X, y, *line) == pytest.approx(len(y) * hinge_loss(y, svm.decision_function(X)))
+        dual_optimum = abs(signed).sum() - np.sum((signed @ svm.support_vectors_) ** 2) / 2
+        assert lesson.objective(X, y, *line, svm.C) == pytest.approx(dual_optimum, rel=1e-5)
+
+
+def test_each_price_prefers_the_line_that_was_trained_at_it():
+    thetas, theta0s = np.array([svm.coef_[0] for svm in SVMS]), np.array([svm.intercept_[0] for svm in SVMS])
+    assert [lesson.best_line(X, y, thetas, theta0s, C) for C in PRICES] == [0, 1, 2]
+
+
+def test_a_higher_price_narrows_the_margin_and_lowers_the_slack():
+    assert np.all(np.diff([np.linalg.norm(svm.coef_) for svm in SVMS]) > 0)
+    assert np.all(np.diff([hinge_loss(y, svm.decision_function(X)) for svm in SVMS]) < 0)
+
+
+def test_own_numbers_have_a_point_of_each_kind_and_no_mistake_is_right():
+    seen = set()
+    for student in range(500):
+        X, y, theta, theta0, C = numbers = lesson.own("my_cost", student)
+        seen.add(repr(numbers))
+        safe, inside, misclassified = np.sort(lesson.slacks(X, y, theta, theta0))
+        assert safe == 0 < inside < 1 < misclassified
+        cost = lesson.my_cost(*numbers)
+        assert cost == pytest.approx(np.hypot(*theta) ** 2 / 2 + 3 * C * hinge_loss(y, X @ theta + theta0))
+        assert all(abs(wrong(*numbers) - cost) > 0.02 for wrong in lesson.my_cost.mistakes)
+    assert len(seen) > 300
+
+
+def test_own_numbers_never_change():
+    numbers = [np.asarray(part).tolist() for part in lesson.own("my_cost", " S001")]
+    assert numbers == [[[2.0, 11.0], [1.0, 9.25], [2.0, 4.0]], [1, -1, 1], [2, 1], -12, 8]
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("soft_margin") == set()
