@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.linalg import null_space
+from sklearn.metrics import hinge_loss
+from sklearn.metrics.pairwise import linear_kernel
+from sklearn.svm import SVC
+
+lesson = reference("dual")
+
+
+def trained(X, y, C):
+    svm = SVC(kernel="linear", C=C, tol=1e-9).fit(X, y)
+    lam = np.zeros(len(y))
+    lam[svm.support_] = abs(svm.dual_coef_[0])
+    return svm, lam
+
+
+def test_the_two_points():
+    svm, lam = trained(*lesson.TWO, C=100)
+    assert lesson.answer("best_lam").tolist() == [0.25, 0.25] == pytest.approx(lam)
+    assert lesson.answer("best_theta").tolist() == [0.5, 0.5] == pytest.approx(svm.coef_[0])
+    assert lesson.answer("best_values").tolist() == [0.25, 0.25]
+
+
+@pytest.mark.parametrize("C", [0.1, 2])
+def test_the_dual_meets_the_primal_at_the_solution_of_scikit_learn(C):
+    y = np.repeat([1, -1], 30)
+    X = np.random.default_rng(0).normal(size=(60, 3)) + 0.5 * y[:, None]
+    svm, lam = trained(X, y, C)
+    primal = np.sum(svm.coef_**2) / 2 + C * len(y) * hinge_loss(y, svm.decision_function(X))
+    assert np.allclose(lesson.weights(X, y, lam), svm.coef_[0])
+    assert np.allclose(lesson.inner_products(X), linear_kernel(X))
+    assert lesson.dual_objective(linear_kernel(X), y, lam) == pytest.approx(primal, rel=1e-5)
+    assert lesson.is_allowed(y, lam, C)
+    assert not lesson.is_allowed(y, lam, 0.99 * C)
+    assert not lesson.is_allowed(y, -lam, C)
+    assert not lesson.is_allowed(y, lam * (y == 1), C)
+
+
+def test_own_multipliers_are_positive_and_no_mistake_is_right():
+    seen = set()
+    for student in range(500):
+        X, y, known = numbers = lesson.own("my_theta", student)
+        seen.add(repr(numbers))
+        balanced = null_space([y])
+        lam = balanced @ np.linalg.solve(balanced[:2], known)
+        theta = lesson.my_theta(*numbers)
+        assert lam.min() > 0.4
+        assert np.allclose(theta, X.T @ np.diag(y) @ lam)
+        assert all(abs(wrong(*numbers) - theta).max() > 0.02 for wrong in lesson.my_theta.mistakes)
+    assert len(seen) > 300
+
+
+def test_own_numbers_never_change():
+    numbers = [np.asarray(part).tolist() for part in lesson.own("my_theta", " S001")]
+    assert numbers == [[[5, 2], [1, 1], [4, 5]], [-1, 1, -1], [1.0, 3.0]]
+
+
+def test_small_edits_lose_marks():
+    # The labels are ±1, so dividing by one is the same as multiplying by it.
+    assert surviving_edits("dual") == {"weights: return lam / y @ X", "dual_objective: signed = lam / y"}
