@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from sklearn.svm import SVC
+
+from mlbank.course import BANK
+from mlbank.notebook import read_cells
+
+lesson = reference("support_vectors")
+
+y = np.repeat([1, -1], 20)
+X = np.random.default_rng(0).normal(size=(40, 2)) + 0.8 * y[:, None] + 1
+
+
+def trained(X, y, C):
+    svm = SVC(kernel="linear", C=C, tol=1e-9).fit(X, y)
+    lam = np.zeros(len(y))
+    lam[svm.support_] = abs(svm.dual_coef_[0])
+    return svm, lam
+
+
+def test_the_six_points_are_a_real_solution():
+    X, y, lam, theta, C = lesson.SIX
+    svm, found = trained(X, y, C)
+    assert np.allclose(found, lam)
+    assert np.allclose(svm.coef_[0], theta)
+    assert lesson.answer("six_theta0") == -7 == pytest.approx(svm.intercept_[0])
+
+
+def test_the_worked_example_is_a_real_solution():
+    svm, lam = trained([[5, 3], [4, 2], [2, 2], [3.25, 1], [3.75, 1]], [1, 1, -1, 1, -1], 2)
+    assert np.allclose([*lam, *svm.coef_[0], *svm.intercept_], [0, 1, 1, 2, 2, 1, 0, -3])
+
+
+def test_multipliers_follow_from_scores():
+    svm, lam = trained(X, y, 5)
+    scores = y * svm.decision_function(X)
+    like = [(scores > 0) & (scores < 0.99), scores > 2, scores < 0, (scores > 1.01) & (scores < 2)]
+    assert [set(lam[points]) for points in like] == [{value} for value in lesson.multipliers()]
+
+
+def test_groups_support_and_intercept_agree_with_scikit_learn():
+    svm, lam = trained(X, y, 2)
+    scores = y * svm.decision_function(X)
+    assert lesson.groups(lam, 2, 1e-6) == [
+        "free" if abs(s - 1) < 1e-4 else "zero" if s > 1 else "capped" for s in scores
+    ]
+    assert set(np.flatnonzero(lesson.is_support(lam, 1e-6))) == set(svm.support_)
+    assert lesson.intercept(X, y, lam, svm.coef_[0], 2, 1e-6) == pytest.approx(svm.intercept_[0], abs=1e-5)
+
+
+def test_the_given_solver_agrees_with_scikit_learn_and_needs_only_the_support_vectors():
+    namespace = {"np": np}
+    cells = read_cells(BANK / "source" / "support_vectors" / "support_vectors.ipynb")
+    exec(next(cell.source for cell in cells if "def train(" in cell.source), namespace)
+    svm, expected = trained(X, y, 1)
+    lam, theta = namespace["train"](X, y, 1)
+    keep = lesson.is_support(lam, 1e-6)
+    assert np.allclose(lam, expected, atol=1e-4)
+    assert np.allclose([theta, namespace["train"](X[keep], y[keep], 1)[1]], svm.coef_, atol=1e-4)
+
+
+def test_own_numbers_obey_the_kkt_conditions_and_no_mistake_is_right():
+    seen = set()
+    for student in range(500):
+        X, y, lam, theta, C = numbers = lesson.own("my_theta0", student)
+        seen.add(repr(numbers))
+        theta0 = lesson.my_theta0(*numbers)
+        zero, free, capped = (y * (X @ theta + theta0))[np.argsort(lam)]
+        assert lam.min() == 0 < np.median(lam) < lam.max() == C
+        assert zero > free == 1 > capped
+        assert all(abs(wrong(*numbers) - theta0) > 0.02 for wrong in lesson.my_theta0.mistakes)
+    assert len(seen) > 300
+
+
+def test_own_numbers_never_change():
+    numbers = [np.asarray(part).tolist() for part in lesson.own("my_theta0", " S001")]
+    assert numbers == [[[6.0, 4.0], [2.0, 3.0], [2.5, 3.5]], [1, -1, -1], [0.0, 2.5, 3.0], [3, 2], 3]
+
+
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")
+def test_small_edits_lose_marks():
+    assert surviving_edits("support_vectors") == set()
