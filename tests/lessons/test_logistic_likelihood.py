@@ -1,0 +1,58 @@
+import numpy as np
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import approx_fprime
+from scipy.special import expit, logit
+from scipy.stats import bernoulli
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+lesson = reference("logistic_likelihood")
+
+
+def by_scikit_learn(theta, X, y):
+    return -log_loss(y, expit(X @ theta), normalize=False, labels=[0, 1])
+
+
+def test_the_four_forecasts():
+    h, y = [0.9, 0.2, 0.4, 0.95], [1, 0, 1, 0]
+    assert np.allclose(lesson.answer("factors"), bernoulli.pmf(y, h))
+    assert np.isclose(lesson.answer("ell"), bernoulli.logpmf(y, h).sum())
+
+
+def test_at_zero_the_log_likelihood_is_minus_n_log_2():
+    assert np.isclose(lesson.answer("ell_at_zero"), -10 * np.log(2))
+    for X, y, theta in lesson.cases("log_likelihood"):
+        assert np.isclose(lesson.log_likelihood(X, y, 0 * theta), -len(y) * np.log(2))
+
+
+def test_the_links_are_the_three_slopes():
+    chain = [(lambda h: bernoulli.logpmf(0, h), 0.8), (expit, logit(0.8)), (lambda weight: 3 * weight, 1.0)]
+    assert np.allclose(lesson.answer("links"), [approx_fprime([at], f).item() for f, at in chain], atol=1e-5)
+
+
+def test_functions_agree_with_scipy_and_scikit_learn():
+    for (z,) in lesson.cases("sigmoid"):
+        assert np.allclose(lesson.sigmoid(z), expit(z))
+    for X, y, theta in lesson.cases("gradient"):
+        assert np.isclose(lesson.log_likelihood(X, y, theta), by_scikit_learn(theta, X, y))
+        slopes = approx_fprime(theta.astype(float), by_scikit_learn, 1e-7, X, y)
+        assert np.allclose(lesson.gradient(X, y, theta), slopes, atol=1e-4)
+
+
+def test_the_gradient_vanishes_at_the_fit_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, y = np.column_stack([np.ones(60), rng.normal(size=(60, 2))]), rng.integers(2, size=60)
+    theta = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-10).fit(X, y).coef_[0]
+    assert np.allclose(lesson.gradient(X, y, theta), 0, atol=1e-4)
+
+
+def test_central_differences_match_their_closed_forms():
+    for f, theta, eps in lesson.cases("numerical_gradient"):
+        # sin(a + ε) − sin(a − ε) = 2 cos(a) sin(ε), and on a quadratic the difference is exact.
+        wavy = np.cumsum(np.cos(np.cumsum(theta))[::-1])[::-1] * np.sin(eps) / eps
+        assert np.allclose(lesson.numerical_gradient(f, theta, eps), 2 * theta if f is lesson.bowl else wavy)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("logistic_likelihood") == set()
