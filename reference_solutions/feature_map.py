@@ -1,0 +1,473 @@
+"""Feature maps: a plane in feature space is a circle on the page."""
+
+import math
+
+import numpy as np
+
+from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
+
+POINTS = np.array([[1.0, 3], [-2, 0.5], [2, -1]])
+
+
+def points(rng: Rng) -> Cases:
+    for n in [5, 1, 2, 3, 9]:
+        yield (rng.normal(scale=2, size=(n, 2)),)
+    yield (np.array([[0, 0], [-1, 4], [2, 5], rng.integers(-9, -1, size=2)]),)
+
+
+def plane_of(centre: Vector, r: float, scale: float) -> tuple[Vector, float]:
+    return scale * np.array([*(-2 * centre), 1]), scale * float(centre @ centre - r**2)
+
+
+def planes(rng: Rng) -> Cases:
+    for scale in [2.5, -0.5, 1, -3]:
+        yield plane_of(rng.uniform(0.5, 3, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 4), scale)
+    yield plane_of(np.zeros(2), rng.uniform(1.3, 4), 0.25)
+    yield np.array([3, -5, 2]), -int(rng.integers(1, 9))
+
+
+def points_and_planes(rng: Rng) -> Cases:
+    for n, scale in [(8, 2.5), (3, -0.5), (1, 1), (2, -3), (16, 0.2)]:
+        centre, r = rng.uniform(0.5, 2, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 3)
+        # Just inside and just outside by turns, but never so near that rounding decides.
+        distance = r * (1 + np.resize([-1, 1], n) * rng.uniform(0.02, 0.3, size=n))
+        angle = rng.uniform(0, 2 * np.pi, size=n)
+        yield centre + distance[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]), *plane_of(centre, r, scale)
+    # Three points exactly on the circle, with either class inside. Their distances from the origin are whole
+    # numbers, so the ties survive a norm that is squared again.
+    for scale in [1, -0.5]:
+        size = int(rng.integers(1, 4))
+        X = size * np.array([[6, 8], [3, 4], [6, 0], [7, 8], [0, 8], [5, 0]])
+        yield X, *plane_of(size * np.array([3, 4]), 5 * size, scale)
+    # Near and far along one ray, so that wrong boundaries differ from each other too.
+    yield np.outer(np.arange(-8, 9), [0.5, 0.25]), np.array([-2.5, -1, 1]), rng.uniform(0.9, 1.1)
+    yield np.array([[0.5, 0], [-3, 0], [1.5, 0], [0, 6]]), np.array([0.0, 0, 1]), -rng.uniform(3.5, 5)
+    # With θ₃ = 0 the boundary is a straight line.
+    yield np.array([[2, 1], [-1, 3], [0, -4], [rng.integers(3, 9), 0]]), np.array([1, -1, 0]), -1
+
+
+@question(inputs=points, examples=[(POINTS,), (POINTS[:2],)])
+def phi(X: Matrix) -> Matrix:
+    return np.column_stack([X, np.sum(X**2, axis=1)])
+
+
+@phi.alternative
+def point_by_point(X: Matrix) -> list[list[float]]:
+    return [[x1, x2, x1 * x1 + x2 * x2] for x1, x2 in X]
+
+
+@phi.alternative
+def by_the_norm(X: Matrix) -> Matrix:
+    return np.hstack([X, np.linalg.norm(X, axis=1, keepdims=True) ** 2])
+
+
+@by_hand(on=(np.array([[3, -2]]),), view=np.ravel)
+def lifted(X: Matrix) -> Matrix:
+    return phi(X)
+
+
+@phi.mistake
+@lifted.mistake
+def square_of_sum(X: Matrix) -> Matrix:
+    """The third feature is (x₁ + x₂)². Square each coordinate before you add."""
+    return np.column_stack([X, X.sum(axis=1) ** 2])
+
+
+@phi.mistake
+@lifted.mistake
+def radius_not_squared(X: Matrix) -> Matrix:
+    """The third feature is the distance from the origin. Our map takes no square root."""
+    return np.column_stack([X, np.linalg.norm(X, axis=1)])
+
+
+@phi.mistake
+@lifted.mistake
+def all_squared(X: Matrix) -> Matrix:
+    """The first two features are squared as well. They should pass through unchanged."""
+    return np.column_stack([X**2, np.sum(X**2, axis=1)])
+
+
+@phi.mistake
+@lifted.mistake
+def doubled(X: Matrix) -> Matrix:
+    """The coordinates are doubled, not squared. In Python a power is `**`."""
+    return np.column_stack([X, np.sum(X * 2, axis=1)])
+
+
+@lifted.mistake
+def negative_square(X: Matrix) -> Matrix:
+    """The square of the negative coordinate came out negative. Put it in brackets before you square it."""
+    return np.column_stack([X, np.sum(X * abs(X), axis=1)])
+
+
+@phi.mistake
+def height_only(X: Matrix) -> Vector:
+    """This is the new feature alone. φ keeps the two old ones in front of it."""
+    return np.sum(X**2, axis=1)
+
+
+@phi.mistake
+def height_first(X: Matrix) -> Matrix:
+    """The new feature is in the first column. θ₃ expects it in the last."""
+    return np.roll(phi(X), 1, axis=1)
+
+
+@phi.mistake
+def squares_not_added(X: Matrix) -> Matrix:
+    """You have four features: the two squares are kept apart. Our map adds them into one."""
+    return np.hstack([X, X**2])
+
+
+@phi.mistake
+def ones_added(X: Matrix) -> Matrix:
+    """There is a column of ones. Here θ₀ is kept separate, so φ has only three features."""
+    return np.column_stack([np.ones(len(X)), phi(X)])
+
+
+@phi.mistake
+def rows_for_columns(X: Matrix) -> Matrix:
+    """`X[0]` is the first point, not the first coordinate of every point. Take columns of X."""
+    return np.array([X[0], X[1], X[0] ** 2 + X[1] ** 2])
+
+
+@phi.mistake
+def joined_end_to_end(X: Matrix) -> Vector:
+    """The three columns are joined end to end in one long vector. Look at `np.column_stack`."""
+    return phi(X).T.ravel()
+
+
+@phi.mistake
+def flat_column(X: Matrix) -> Matrix:
+    """NumPy could not join your arrays. The new feature must be a column of shape (n, 1), and go beside X."""
+    return np.hstack([X, np.sum(X**2, axis=1)])
+
+
+@phi.mistake
+def caret(X: Matrix) -> Matrix:
+    """A NumPy operation refused these numbers. Did you write `^` for a power? In Python that is `**`."""
+    return np.column_stack([X, (X[:, 0] ^ 2) + (X[:, 1] ^ 2)])
+
+
+@by_hand(on=(4, 5))
+def plane_height(inner: float, outer: float) -> float:
+    return (inner**2 + outer**2) / 2
+
+
+@plane_height.requires
+def plane_height_radius_not_squared(height: Vector, inner: float, outer: float) -> bool:
+    """This lies between the two radii, but a ring's height is not its radius. Lift one point of each ring."""
+    return not inner <= height <= outer
+
+
+@plane_height.requires
+def offset_for_height(height: Vector, inner: float, outer: float) -> bool:
+    """This would do as θ₀, but the question asks for the plane's height. No point is lifted below 0."""
+    return not inner**2 < -height < outer**2
+
+
+@plane_height.requires
+def touches_a_ring(height: Vector, inner: float, outer: float) -> bool:
+    """One of the rings lies exactly in this plane. The plane must pass strictly between them."""
+    return float(height) not in (inner**2, outer**2)
+
+
+@plane_height.requires
+def too_low(height: Vector, inner: float, outer: float) -> bool:
+    """Both rings are above this plane. How high does φ lift a point of the inner ring?"""
+    return bool(height > inner**2)
+
+
+@plane_height.requires
+def too_high(height: Vector, inner: float, outer: float) -> bool:
+    """Both rings are below this plane. How high does φ lift a point of the outer ring?"""
+    return bool(height < outer**2)
+
+
+def labels(f: Vector) -> Vector:
+    return np.where(f >= 0, 1, -1)
+
+
+@question(
+    inputs=points_and_planes,
+    examples=[
+        (POINTS, np.array([-2.0, 0, 1]), -6.0),
+        (np.array([[1.0, 1], [2, 0], [1, -2]]), np.array([0.0, 0, -1]), 4.0),
+    ],
+    uses=[phi],
+)
+def predict(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    return labels(phi(X) @ theta + theta0)
+
+
+@predict.alternative
+def written_out(X: Matrix, theta: Vector, theta0: float) -> list[int]:
+    return [-1 if theta[0] * a + theta[1] * b + theta[2] * (a * a + b * b) < -theta0 else 1 for a, b in X]
+
+
+@predict.alternative
+def as_a_column(X: Matrix, theta: Vector, theta0: float) -> Matrix:
+    return 2.0 * (by_the_norm(X) @ theta[:, None] + theta0 >= 0) - 1
+
+
+@predict.mistake
+def tie_is_negative(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """A point exactly on the boundary gets −1. Check your comparison."""
+    return np.where(phi(X) @ theta + theta0 > 0, 1, -1)
+
+
+@predict.mistake
+def tie_is_zero(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """`np.sign` gives 0 for a point exactly on the boundary, and 0 is not a label."""
+    return np.sign(phi(X) @ theta + theta0)
+
+
+@predict.mistake
+def zero_and_one(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """Your labels are 0 and 1, or False and True. Here they are −1 and +1."""
+    return predict(X, theta, theta0) > 0
+
+
+@predict.mistake
+def no_threshold(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """These are the values of f. One step is left: turn each into a label."""
+    return phi(X) @ theta + theta0
+
+
+@predict.mistake
+def theta0_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """θ₀ is never used, so your plane always passes through the origin."""
+    return predict(X, theta, 0)
+
+
+@predict.mistake
+def predict_minus_theta0(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """θ₀ enters with the wrong sign. It is added to θᵀφ(x), and is not a threshold to compare with."""
+    return predict(X, theta, -theta0)
+
+
+@predict.mistake
+def height_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """The third feature is never used, so your boundary is still a straight line."""
+    return labels(X @ theta[:2] + theta0)
+
+
+@predict.mistake
+def tilt_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """Only the height is used, which is right for a level plane alone. θ₁ and θ₂ need not be zero."""
+    return labels(theta[2] * height_only(X) + theta0)
+
+
+@predict.mistake
+def not_lifted(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """The shapes in a matrix product do not fit. θ has three entries: lift X first, and put its rows on the left."""
+    return labels(X @ theta + theta0)
+
+
+@predict.mistake
+def predict_square_of_sum(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """The third feature is (x₁ + x₂)². Square each coordinate before you add."""
+    return labels(square_of_sum(X) @ theta + theta0)
+
+
+@predict.mistake
+def predict_radius_not_squared(X: Matrix, theta: Vector, theta0: float) -> Vector:
+    """The third feature is the distance from the origin. Our map takes no square root."""
+    return labels(radius_not_squared(X) @ theta + theta0)
+
+
+def centre_of(theta: Vector) -> Vector:
+    return -theta[:2] / (2 * theta[2])
+
+
+def around(centre: Vector, shift: float) -> Vector:
+    """The circle ‖x‖² − 2cᵀx + shift = 0, as (c₁, c₂, r)."""
+    return np.append(centre, np.sqrt(centre @ centre - shift))
+
+
+@question(inputs=planes, examples=[(np.array([-12.0, 6, 3]), -33.0), (np.array([1.0, 3, -2]), 6.75)])
+def circle(theta: Vector, theta0: float) -> Vector:
+    return around(centre_of(theta), theta0 / theta[2])
+
+
+@circle.alternative
+def by_the_discriminant(theta: Vector, theta0: float) -> tuple[float, float, float]:
+    a, b, k = theta
+    return -a / 2 / k, -b / 2 / k, math.sqrt(a * a + b * b - 4 * k * theta0) / (2 * abs(k))
+
+
+@circle.alternative
+def from_f_at_the_centre(theta: Vector, theta0: float) -> list[float]:
+    centre = np.linalg.solve(2 * theta[2] * np.eye(2), -theta[:2])
+    return [*centre, (-(phi(centre[None])[0] @ theta + theta0) / theta[2]) ** 0.5]
+
+
+@by_hand(own="my_numbers", decimals=2)
+def my_circle(theta: Vector, theta0: float) -> Vector:
+    return circle(theta, theta0)
+
+
+@circle.mistake
+@my_circle.mistake
+def root_forgotten(theta: Vector, theta0: float) -> Vector:
+    """The last number is r², the right-hand side of the circle's equation. One step is left."""
+    return circle(theta, theta0) ** np.array([1, 1, 2])
+
+
+@circle.mistake
+@my_circle.mistake
+def centre_sign(theta: Vector, theta0: float) -> Vector:
+    """The centre is on the wrong side of the origin. For which x₁ is (x₁ + 3)² zero?"""
+    return around(-centre_of(theta), theta0 / theta[2])
+
+
+@circle.mistake
+@my_circle.mistake
+def not_halved(theta: Vector, theta0: float) -> Vector:
+    """The centre is twice too far out. Multiply out (x₁ − c₁)² and look at the middle term."""
+    return around(2 * centre_of(theta), theta0 / theta[2])
+
+
+@circle.mistake
+@my_circle.mistake
+def not_divided(theta: Vector, theta0: float) -> Vector:
+    """You took θ₃ to be 1. Divide the whole equation by it before you complete the square."""
+    return around(-theta[:2] / 2, theta0)
+
+
+@circle.mistake
+@my_circle.mistake
+def theta0_not_divided(theta: Vector, theta0: float) -> Vector:
+    """The centre is right, but θ₀ escaped the division by θ₃."""
+    return around(centre_of(theta), theta0)
+
+
+@circle.mistake
+@my_circle.mistake
+def square_not_completed(theta: Vector, theta0: float) -> Vector:
+    """The centre is right, but the radius ignores it. Completing a square adds a term to both sides."""
+    return np.append(centre_of(theta), np.sqrt(-theta0 / theta[2]))
+
+
+@circle.mistake
+@my_circle.mistake
+def minus_theta0(theta: Vector, theta0: float) -> Vector:
+    """The centre is right, but θ₀ enters the radius with the wrong sign. It has crossed the equals sign."""
+    return circle(theta, -theta0)
+
+
+@circle.mistake
+@my_circle.mistake
+def centre_not_squared(theta: Vector, theta0: float) -> Vector:
+    """The centre is right, but its coordinates enter r² without being squared."""
+    return np.append(centre_of(theta), np.sqrt(centre_of(theta).sum() - theta0 / theta[2]))
+
+
+@circle.mistake
+def theta3_multiplies(theta: Vector, theta0: float) -> Vector:
+    """The centre is multiplied by θ₃. `a / 2 * b` means (a/2) × b: bracket the denominator."""
+    return around(-theta[:2] / 2 * theta[2], theta0 / theta[2])
+
+
+@circle.mistake
+def negative_radius(theta: Vector, theta0: float) -> Vector:
+    """Your radius is negative when θ₃ is. Taking θ₃² out of a square root leaves its absolute value."""
+    return circle(theta, theta0) * np.array([1, 1, np.sign(theta[2])])
+
+
+@circle.mistake
+def counted_from_one(theta: Vector, theta0: float) -> Vector:
+    """An index is past the end of an array. Python counts from 0, so θ₁ is `theta[0]`."""
+    return around(-theta[1:3] / (2 * theta[3]), theta0 / theta[3])
+
+
+@circle.mistake
+def centre_nested(theta: Vector, theta0: float) -> tuple[Vector, float]:
+    """The values are right, but the centre is packed as a pair. Return three numbers in one flat list."""
+    return centre_of(theta), circle(theta, theta0)[2]
+
+
+@by_hand(on=(np.array([0, 0, 4]), -49))
+def radius(theta: Vector, theta0: float) -> float:
+    return circle(theta, theta0)[2]
+
+
+@radius.mistake
+def radius_root_forgotten(theta: Vector, theta0: float) -> float:
+    """This is the plane's height, which is the square of the radius."""
+    return radius(theta, theta0) ** 2
+
+
+@radius.mistake
+def radius_not_divided(theta: Vector, theta0: float) -> float:
+    """You took θ₃ to be 1. Write out f(x) = 0, and get x₁² + x₂² alone on one side."""
+    return math.sqrt(-theta0)
+
+
+@radius.mistake
+def divided_after_root(theta: Vector, theta0: float) -> float:
+    """You divided by θ₃ after taking the root. Get x₁² + x₂² alone on one side first."""
+    return math.sqrt(-theta0) / theta[2]
+
+
+@radius.mistake
+def read_off_theta0(theta: Vector, theta0: float) -> float:
+    """θ₀ is not the radius. Write out f(x) = 0, and compare it with x₁² + x₂² = r²."""
+    return -theta0
+
+
+@radius.mistake
+def radius_theta3_multiplies(theta: Vector, theta0: float) -> float:
+    """You multiplied by θ₃ on the way to the other side. Which operation undoes a factor?"""
+    return math.sqrt(-theta0 * theta[2])
+
+
+@choice
+def how_to_train() -> str:
+    return "c"
+
+
+@how_to_train.mistake
+def linear_in_what() -> str:
+    """f is curved in x. But for a fixed point, φ(x) is just three numbers. How does f then depend on θ?"""
+    return "a"
+
+
+@how_to_train.mistake
+def only_for_training() -> str:
+    """How many weights has the trained model, and how many features has a new point as it is?"""
+    return "b"
+
+
+@how_to_train.mistake
+def map_the_weights() -> str:
+    """Trained on x, the program can only look for a line, and no line splits the rings. What does φ act on?"""
+    return "d"
+
+
+@choice
+def within_reach() -> set[str]:
+    return {"a", "d"}
+
+
+@within_reach.mistake
+def origin_only() -> set[str]:
+    """One is missing. The bowl is centred on the origin, but must the circle be? Look again at section 3."""
+    return within_reach() - {"a"}
+
+
+@within_reach.mistake
+def any_rings() -> set[str]:
+    """One plane gives one circle. How many would it take to fence off the middle of three rings?"""
+    return within_reach() | {"b"}
+
+
+@within_reach.mistake
+def any_data() -> set[str]:
+    """Lift the four corners. How do their heights compare, and so what has the new feature added?"""
+    return within_reach() | {"c"}
+
+
+@within_reach.mistake
+def circles_only() -> set[str]:
+    """One is missing. φ keeps x₁ and x₂. What shape is the boundary when θ₃ = 0?"""
+    return within_reach() - {"d"}

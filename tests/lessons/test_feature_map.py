@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import linprog
+from sklearn.datasets import make_circles
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.svm import SVC
+
+lesson = reference("feature_map")
+
+ANGLES = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+RING = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+
+
+def by_scikit_learn(X):
+    x1, x2, x1_squared, _, x2_squared = PolynomialFeatures(2, include_bias=False).fit_transform(X).T
+    return np.column_stack([x1, x2, x1_squared + x2_squared])
+
+
+def lies_in_the_plane(circle, theta, theta0):
+    return circle[2] > 0 and np.allclose(by_scikit_learn(circle[:2] + circle[2] * RING) @ theta, -theta0)
+
+
+def test_the_numbers_by_hand():
+    assert lesson.answer("lifted").ravel().tolist() == [3, -2, 13]
+    assert lesson.answer("radius") == 3.5
+
+
+@pytest.mark.parametrize(
+    ("height", "unmet"),
+    [
+        (16.01, None),
+        (24.99, None),
+        (4.5, "plane_height_radius_not_squared"),
+        (-20, "offset_for_height"),
+        (16, "touches_a_ring"),
+        (25, "touches_a_ring"),
+        (9, "too_low"),
+        (41, "too_high"),
+    ],
+)
+def test_any_plane_strictly_between_the_rings_passes(height, unmet):
+    failed = (holds.__name__ for holds in lesson.plane_height.requirements if not holds(np.array(height), 4, 5))
+    assert next(failed, None) == unmet
+
+
+def test_phi_and_predict_agree_with_scikit_learn():
+    X, inner = make_circles(80, noise=0.15, factor=0.5, random_state=0)
+    X += [1, -2]
+    assert np.allclose(lesson.phi(X), by_scikit_learn(X))
+    svm = SVC(kernel="linear", C=10).fit(by_scikit_learn(X), 1 - 2 * inner)
+    assert np.array_equal(lesson.predict(X, svm.coef_[0], svm.intercept_[0]), svm.predict(by_scikit_learn(X)))
+
+
+def test_the_circle_is_where_the_plane_meets_the_bowl():
+    assert all(lies_in_the_plane(lesson.circle(*case), *case) for case in lesson.cases("circle"))
+
+
+def test_what_the_map_can_reach():
+    data = {
+        "a": (np.vstack([RING, 2 * RING]) + 5, np.repeat([1, -1], 12)),
+        "b": (np.vstack([RING, 2 * RING, 3 * RING]), np.repeat([1, -1, 1], 12)),
+        "c": (np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]), np.repeat([1, -1], 2)),
+        "d": (np.vstack([RING - 2, RING + 2]), np.repeat([1, -1], 12)),
+    }
+
+    def separable(X, y):
+        rows = y[:, None] * np.column_stack([by_scikit_learn(X), np.ones(len(y))])
+        return linprog(np.zeros(4), A_ub=-rows, b_ub=-np.ones(len(y)), bounds=(None, None)).success
+
+    assert {letter for letter in data if separable(*data[letter])} == lesson.within_reach()
+
+
+def test_own_numbers_vary_and_keep_every_mistake_clear_of_the_answer():
+    cases = [lesson.own("my_circle", student) for student in range(500)]
+    assert len(set(map(repr, cases))) > 300
+    for case in cases:
+        right = lesson.my_circle(*case)
+        assert lies_in_the_plane(right, *case)
+        with np.errstate(invalid="ignore"):
+            assert not any(np.allclose(wrong(*case), right, atol=0.02) for wrong in lesson.my_circle.mistakes)
+
+
+def test_own_numbers_never_change():
+    theta, theta0 = lesson.own("my_circle", " S001")
+    assert (theta.tolist(), theta0) == ([-24, -18, 3], -15)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("feature_map") == set()
