@@ -49,11 +49,11 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class Course:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, config: Config | None = None) -> None:
         self.root = root.resolve()
-        self.config = Config()
+        self.config = Config() if config is None else config
         try:
-            if (root / CONFIG).exists():
+            if config is None and (root / CONFIG).exists():
                 self.config = PyFileConfigLoader(CONFIG, path=str(root)).load_config()
             mine = {name: _plain_setting(value) for name, value in self.config.MLBank.items()}
             if stock_limit := self.option("Execute", "timeout", self.option("ExecutePreprocessor", "timeout", 0)):
@@ -127,9 +127,12 @@ class Course:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
-    def secret(self) -> str:
-        path = self.private() / "secret"
+    def secret(self, keep: bool = True) -> str:
+        """The seed of the hidden inputs. Without `keep`, a course that has none yet is left as it is."""
+        path = self.root / ".mlbank" / "secret"
         if not path.exists():
+            if not keep:
+                return "no secret yet"
             with self.lock("secret"):
                 if not path.exists():
                     write(path, os.urandom(32).hex().encode(), mode=0o640)

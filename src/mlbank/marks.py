@@ -2,6 +2,8 @@
 
 from msgspec import Struct, field
 
+from mlbank.language import _
+
 # These carry no score until a person acts.
 UNSCORED = ("needs_review", "unreadable", "grader_fault")
 
@@ -27,6 +29,11 @@ class Verdict(Struct, omit_defaults=True):
 
     def score(self, points: float) -> float | None:
         return None if self.status in UNSCORED else points if self.status == "correct" else self.partial
+
+
+def grader_fault(cause: object) -> Verdict:
+    message = _("The grader failed here. That is not your fault, and staff will mark it.")
+    return Verdict("grader_fault", message, detail=str(cause))
 
 
 class Graded(Struct, omit_defaults=True):

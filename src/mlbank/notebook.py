@@ -62,7 +62,7 @@ def parse(data: bytes) -> tuple[list[Cell], dict[str, Any]]:
     try:
         document = _mapping(json.loads(data))
     except (ValueError, RecursionError) as error:
-        raise Problem(_why_unreadable(data, error)) from error
+        raise Problem(why_unreadable(data, error)) from error
     cells = document.get("cells")
     if isinstance(sheets := document.get("worksheets"), list) and sheets:  # nbformat 3
         cells = _mapping(sheets[0]).get("cells")
@@ -80,7 +80,7 @@ def parse(data: bytes) -> tuple[list[Cell], dict[str, Any]]:
     ], _mapping(document.get("metadata"))
 
 
-def _why_unreadable(data: bytes, error: Exception) -> str:
+def why_unreadable(data: bytes, error: Exception | None = None) -> str:
     start = data[:1000].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     if not start:
         return "the file is empty"
@@ -92,7 +92,7 @@ def _why_unreadable(data: bytes, error: Exception) -> str:
         return "it holds unresolved merge markers"
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
-    if start.startswith(b"{"):
+    if error and start.startswith(b"{"):
         return f"its JSON is cut off or damaged ({error})"
     return "it is not a notebook"
 

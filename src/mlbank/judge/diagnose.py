@@ -100,6 +100,8 @@ def _slip(
         )
     if error:
         return _raised(next(o for o in outcomes if o.error), error)
+    if first.value is None and key.question.kind != "function":
+        return "no_return", _("The value is None. Does the function that made it end in `return`?")
     if first.value is None and first.printed:
         return "printed", _("The function prints its result and returns None. Use `return`, not `print`.")
     if first.value is None:
@@ -132,10 +134,13 @@ def _slip(
 
 def _constant(key: Key, outcomes: Sequence[Outcome]) -> bool:
     given = {show(outcome.value, limit=sys.maxsize) for outcome in outcomes}
-    return len(given) == 1 and np.size(numeric(outcomes[0].value)) > 0 and len(set(map(show, key.expected))) > 1
+    empty = (array := numeric(outcomes[0].value)) is not None and not array.size
+    return len(given) == 1 and not empty and len(set(map(show, key.expected))) > 1
 
 
 def _unexplained(key: Key, wrong: list[int]) -> str:
+    if key.question.kind != "function" and not isinstance(key.expected[0], np.ndarray):
+        return _("At least one part of this is wrong. Check each against the lesson's definitions.")
     if key.question.kind != "function":
         return _("This is not the right value. Redo the steps of the worked example on these numbers.")
     if len(wrong) < len(key.cases) / 2:
@@ -237,14 +242,9 @@ def _example(key: Key, outcomes: Sequence[Outcome]) -> Example | None:
             inputs = [(name, show(value)) for name, value in zip(names, key.examples.cases[i], strict=False)]
             got = f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
             many_right = key.question.view or key.question.requirements
-            expected = "" if many_right else show(call_reference(key.examples, i))
+            expected = "" if many_right else show(key.examples.as_written(i))
             return Example(inputs, got[:600], expected)
     return None
-
-
-def call_reference(key: Key, index: int) -> Any:
-    """The expected value as the reference writes it: True, not 1.0."""
-    return key.run(key.question.reference)[index].value
 
 
 def show(value: Any, digits: int = 6, limit: int = 60) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from mlbank import Problem
 from mlbank.exercise import AnyQuestion, Case, Function, Question
 from mlbank.judge.compare import Difference, difference, fitted, numeric, picked, settle, word
-from mlbank.run.values import Outcome, call
+from mlbank.run.values import Outcome, call, plain
 
 
 class Key:
@@ -31,6 +31,14 @@ class Key:
     def run(self, function: Function) -> list[Outcome]:
         """What the author's own `function` gives."""
         return [call(function, case) for case in self.cases]
+
+    def as_written(self, index: int) -> Any:
+        """An expected value as the reference gives it: True, not 1.0."""
+        return call(self.question.reference, self.cases[index]).value
+
+    @cached_property
+    def plain_cases(self) -> list[list[Any]]:
+        return [[plain(argument) for argument in case] for case in self.cases]
 
     @cached_property
     def mistakes(self) -> list[tuple[Function, list[Outcome]]]:

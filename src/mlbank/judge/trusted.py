@@ -19,7 +19,7 @@ def open_exercise(course: Course, name: str, secret: str) -> Exercise:
     cells = read_cells(course.folder("source", name) / f"{name}.ipynb")
     module = course.reference(name)
     given = [cell.source for cell in cells if cell.role == "given"]
-    return Exercise(course.show(module), module.read_text(encoding="utf-8"), given, secret)
+    return Exercise(course.show(module), module.read_text(encoding="utf-8-sig"), given, secret)
 
 
 def answer_in(namespace: dict[str, Any], exercise: Exercise, name: str) -> tuple[Key, list[Outcome]]:
@@ -33,7 +33,7 @@ def answer_in(namespace: dict[str, Any], exercise: Exercise, name: str) -> tuple
 @cache
 def _exercise_at(folder: Path, name: str, _modified: int) -> Exercise:
     course = Course.find(folder)
-    return open_exercise(course, name, course.secret())
+    return open_exercise(course, name, course.secret(keep=False))
 
 
 def verify_here(assignment: str, question: str, namespace: dict[str, Any]) -> None:

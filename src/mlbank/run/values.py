@@ -1,27 +1,29 @@
 """Calling a function, and reducing what it returns to plain, bounded data."""
 
 import copy
+import errno
 import io
+import math
 import numbers
-import traceback
-from collections.abc import Callable, Iterator, MappingView, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set, ValuesView
 from contextlib import redirect_stderr, redirect_stdout
 from decimal import Decimal
-from itertools import islice
 from typing import Any
 
 import msgspec
 import numpy as np
 
-MAX_ITEMS = 200_000
+MAX_ITEMS = 50_000
 MAX_DEPTH = 8
 MAX_TEXT = 1000
+DISK_FULL = "DiskFull"  # the machine's disk, which is never the student's fault
 
 
-class Opaque(msgspec.Struct, frozen=True):
+class Opaque:
     """Something that is not data. Functions cross the boundary this way, by name."""
 
-    name: str
+    def __init__(self, name: str) -> None:
+        self.name = name
 
 
 class Outcome(msgspec.Struct, array_like=True):
@@ -74,10 +76,10 @@ def plain(value: Any) -> Any:
 
     def reduce(x: Any, depth: int) -> Any:
         nonlocal room
-        room -= x.size if isinstance(x, np.ndarray) else 1
+        room -= (x.size or math.prod(n or 1 for n in x.shape)) if isinstance(x, np.ndarray) else 1
         if room < 0 or depth > MAX_DEPTH:
             raise OverflowError
-        if x is None or type(x) in (bool, float):
+        if x is None or type(x) in (bool, float, Opaque):
             return x
         if isinstance(x, np.ndarray):
             # np.matrix has no flat form, so its one-row results stand for vectors.
@@ -97,8 +99,8 @@ def plain(value: Any) -> Any:
             return reduce(np.asarray(x), depth + 1) if getattr(x, "ndim", 0) else number(x)
         if hasattr(type(x), "__array__"):
             return reduce(np.asarray(x), depth + 1)
-        if isinstance(x, Sequence | Set | MappingView | Iterator):
-            return [reduce(item, depth + 1) for item in islice(x, MAX_ITEMS)]  # type: ignore[arg-type]
+        if isinstance(x, Sequence | Set | ValuesView | Iterator):
+            return [reduce(item, depth + 1) for item in x]
         return Opaque(clean(str(getattr(x, "__name__", type(x).__name__))[:80]))
 
     def number(x: Any) -> Any:
@@ -114,14 +116,14 @@ def plain(value: Any) -> Any:
 def failure(error: BaseException) -> Outcome:
     """An exception, under the name of the nearest class that Python or NumPy defines."""
     kind = next(c for c in type(error).__mro__ if c.__module__ in ("builtins", "numpy.linalg"))
-    line = "".join(traceback.format_exception_only(error)[:1] or "")
-    message = error.msg if isinstance(error, SyntaxError) else line.partition(": ")[2].strip()
-    return Outcome(error=kind.__name__, message=clean(str(message)[:MAX_TEXT]))
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return Outcome(error=DISK_FULL)
+    return Outcome(error=kind.__name__, message=clean(str(error)[:MAX_TEXT]))
 
 
 def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
     """Call `function` on copies of `args`, so that no other case sees what it changes."""
-    copies = [a.copy() if type(a) is np.ndarray else a if callable(a) else copy.deepcopy(a) for a in args]
+    copies = [a.copy() if type(a) is np.ndarray else copy.deepcopy(a) if type(a) is list else a for a in args]
     sink = Sink(1)
     try:
         with redirect_stdout(sink), redirect_stderr(Sink(0)), np.errstate(all="ignore"):
@@ -130,6 +132,6 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
         outcome = failure(error)
     outcome.printed = bool(sink.parts)
     outcome.mutated = any(
-        type(a) is np.ndarray and a.tobytes() != b.tobytes() for a, b in zip(args, copies, strict=True)
+        type(a) is np.ndarray and a.tobytes() != np.asarray(b).tobytes() for a, b in zip(args, copies, strict=True)
     )
     return outcome

@@ -1,0 +1,3 @@
+from mlbank.cli import main
+
+main()

@@ -1,0 +1,199 @@
+"""Grades what is new or changed in submitted/, and stores it. Stopped at any point, it can simply be run again."""
+
+import hashlib
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import msgspec
+
+from mlbank import Problem, WrongCall, engine, feedback, gradebook, intake, workers
+from mlbank.assignment import Assignment, load, signatures, with_stored_tests
+from mlbank.course import CONFIG, Course, write
+from mlbank.deadlines import Deadlines, Receipt, parse_time
+from mlbank.gradebook import Entry, Gradebook
+from mlbank.intake import HandIn
+from mlbank.records import Record, doubtful_ids, waiting
+
+Progress = Callable[[str, int, int], None]  # what, done, of how many
+COMMIT_SECONDS = 0.5
+
+
+@dataclass
+class Summary:
+    """What became of one assignment."""
+
+    assignment: str
+    max_score: float
+    handins: int = 0
+    graded: int = 0
+    scores: list[float] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)
+    mended: list[str] = field(default_factory=list)
+    late: list[str] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+    to_mark: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def prepare(course: Course, name: str, secret: str) -> Assignment:
+    assignment = load(course, name, secret)
+    for lesson in assignment.lessons:
+        if any("AUTOTEST" in cell.source for cell in lesson.written.values()):
+            with gradebook.opened(course, create=False) as book:
+                with_stored_tests(lesson, book.stored_tests(name, lesson.name))
+    return assignment
+
+
+def grade(
+    course: Course,
+    names: Sequence[str],
+    student: str | None = None,
+    jobs: int = 1,
+    force: bool = False,
+    scheduler: str = "",
+    progress: Progress = lambda *_: None,
+) -> tuple[list[Summary], list[str]]:
+    """The summaries, and why any assignment could not be graded at all."""
+    if course.option("AssignLatePenalties", "plugin_class", None):
+        raise Problem(f"{CONFIG}: mlbank does not run a late-penalty plugin. Set c.MLBank.late_penalty instead.")
+    students = {name: [s for s in course.students(name) if student in (None, s)] for name in names}
+    if student and not any(students.values()):
+        raise WrongCall(f"{student} has no hand-in in submitted/ for {', '.join(names[:5])}.")
+    assignments, refused, known = [], [], signatures(course)
+    with course.lock():
+        for name in filter(students.get, names):
+            try:
+                Deadlines(course, name, None)
+                assignments.append(prepare(course, name, course.secret()))
+                assignments[-1].signatures = known
+            except Problem as problem:
+                refused.append(str(problem))
+        if assignments and not scheduler:
+            engine.require_confinement(assignments[0])
+        summaries = []
+        with gradebook.opened(course) as book, workers.grader(assignments, jobs, scheduler) as grader:
+            for assignment in assignments:
+                try:
+                    book.register(assignment)
+                except Problem as problem:
+                    refused.append(str(problem))
+                    continue
+                batch = Batch(course, book, assignment, students[assignment.name], progress)
+                summaries.append(batch.run(grader, force))
+    return summaries, refused
+
+
+class Batch:
+    def __init__(
+        self, course: Course, book: Gradebook, assignment: Assignment, students: list[str], progress: Progress
+    ) -> None:
+        self.course, self.book, self.assignment, self.students = course, book, assignment, students
+        self.progress, self.done = progress, 0
+        self.summary = Summary(assignment.name, assignment.points, len(students))
+        self.fresh: set[str] = set()
+        self.before: dict[str, float | None] = {}
+        self.stamps: dict[str, str] = {}
+
+    def run(self, grader: workers.Grader, force: bool) -> Summary:
+        entries, committed = [], time.monotonic()
+        for handin, result in grader(self.assignment, self._due(force)):
+            # Files first: a hand-in counts as graded only once the gradebook says so.
+            self._write_autograded(handin, result)
+            entries.append(self._entry(handin, result))
+            self.fresh.add(handin.student)
+            self._advance()
+            if time.monotonic() - committed > COMMIT_SECONDS:
+                self.book.store(self.assignment, entries)
+                entries, committed = [], time.monotonic()
+        self.book.store(self.assignment, entries)
+        self._conclude()
+        return self.summary
+
+    def _advance(self) -> None:
+        self.done += 1
+        self.progress(self.assignment.name, self.done, len(self.students))
+
+    def _due(self, force: bool) -> Iterator[HandIn]:
+        name = self.assignment.name
+        stored = self.book.stamps(name)
+        for student in self.students:
+            if intake.printable(student) != student:
+                self.summary.problems.append(f"{intake.printable(student)}: rename this folder; its name is not text")
+                self._advance()
+                continue
+            handin = self._read(student)
+            stamp = f"{self.assignment.fingerprint}{handin.digest}{handin.bookkeeping}"
+            self.stamps[student] = hashlib.sha256(stamp.encode()).hexdigest()
+            folder = self.course.folder("autograded", name, student)
+            intact = all((folder / f"{lesson.name}.ipynb").exists() for lesson in self.assignment.lessons)
+            if not force and intact and stored.get(student, ("",))[0] == self.stamps[student]:
+                self._time(handin)
+                self._advance()
+                continue
+            self.before |= {record.student: record.raw_score for record in self.book.records(name, student)}
+            yield handin
+
+    def _read(self, student: str) -> HandIn:
+        folder = self.course.folder("submitted", self.assignment.name, student)
+        if folder.is_symlink() or (folder.parent.is_symlink() and folder.parent.name == student):
+            return HandIn(student, problem=f"{self.course.show(folder)} is a link that leaves its folder")
+        return intake.read(student, folder, self.course.settings)
+
+    def _time(self, handin: HandIn) -> tuple[datetime | None, Receipt]:
+        moment, receipt = None, Receipt()
+        try:
+            if text := handin.bookkeeping.get(intake.TIMESTAMP, b"").decode(errors="replace").strip():
+                moment = parse_time(text)
+        except Problem as problem:
+            self.summary.problems.append(f"{handin.student}: {intake.TIMESTAMP}: {problem}")
+        with suppress(msgspec.DecodeError):
+            receipt = msgspec.json.decode(handin.bookkeeping.get(intake.RECEIPT, b"{}"), type=Receipt)
+        return moment, receipt
+
+    def _entry(self, handin: HandIn, result: engine.Result) -> Entry:
+        statuses = {v.status for graded in result.notebooks.values() for v in graded.verdicts.values()}
+        stamp = "" if "grader_fault" in statuses else self.stamps[handin.student]
+        return Entry(handin.student, stamp, result.content, *self._time(handin), result.notebooks)
+
+    def _write_autograded(self, handin: HandIn, result: engine.Result) -> None:
+        folder = self.course.folder("autograded", self.assignment.name, handin.student)
+        if handin.student in self.before:
+            shutil.rmtree(folder, ignore_errors=True)  # files of two attempts never mix
+        for name, data in (result.files | handin.bookkeeping).items():
+            write(folder / name, data)
+
+    def _conclude(self) -> None:
+        summary, name, wanted = self.summary, self.assignment.name, set(self.students)
+        records = [record for record in self.book.records(name) if record.student in wanted]
+        feedback.publish(self.course, self.book, self.assignment, records)
+        summary.graded = len(self.fresh)
+        summary.ids = list(doubtful_ids(records, self.book.roster()))
+        for record in records:
+            student = record.student
+            summary.scores += [] if record.score is None else [record.score]
+            if self.before.get(student, record.raw_score) != record.raw_score:
+                was, now = ("no score" if s is None else f"{s:g}" for s in (self.before[student], record.raw_score))
+                summary.moved.append(f"{student}: {was} → {now}")
+            if student in self.fresh:
+                notes = [note for notes in record.notes.values() for note in notes]
+                summary.mended += [f"{student}: {' '.join(notes)}"] if notes else []
+                summary.late += (
+                    [f"{student}: {record.days_late} day(s), -{record.penalty:g}"] if record.days_late else []
+                )
+            for status, cause in waiting(record):
+                lines = summary.to_mark if status in ("needs_review", "recheck") else summary.problems
+                lines.append(f"{student}: {status}: {cause}")
+
+
+def mark(course: Course, student: str, name: str, question: str, score: float, comment: str | None) -> Record:
+    """Store a person's mark, and bring the student's page up to date."""
+    assignment = prepare(course, course.assignments([name])[0], course.secret())
+    with course.lock(), gradebook.opened(course, create=False) as book:
+        book.mark(student, assignment.name, question, score, comment)
+        (record,) = book.records(assignment.name, student)
+        feedback.publish(course, book, assignment, [record])
+    return record

@@ -1,0 +1,199 @@
+"""Marks a bank exercise: asks the confined child each question, and compares its data with the key."""
+
+import sys
+import time
+from typing import Any
+
+import numpy as np
+
+from mlbank import Problem
+from mlbank.assignment import Assignment
+from mlbank.exercise import STUDENT_ID
+from mlbank.judge.compare import numeric
+from mlbank.judge.diagnose import diagnose, error_name, show
+from mlbank.judge.execution import Plan, Trace, execute, mention_failures, open_session, stopped
+from mlbank.judge.key import Exercise, Key
+from mlbank.language import _
+from mlbank.marks import Graded, Verdict, grader_fault
+from mlbank.repair import Piece, Work
+from mlbank.run import wire
+from mlbank.run.session import Session
+from mlbank.run.values import Opaque, Outcome, call, plain
+from mlbank.run.watch import Stopped
+
+MAX_RETRIES = 3
+
+
+def grade(assignment: Assignment, exercise: Exercise, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
+    functions = {name for name, question in exercise.questions.items() if question.kind == "function"}
+    plan = _plan(work)
+    with open_session(assignment, work, plan, files) as session:
+        if work.filled or any(piece.number for piece, statements in plan if statements):
+            execute(session, work, plan, trace, functions)
+        # A helper or an import may sit below the cell that needs it.
+        for _attempt in range(MAX_RETRIES):
+            if not (again := _worth_another_try(plan, trace)):
+                break
+            execute(session, work, again, trace, functions)
+        mention_failures(work, trace, session)
+        examination = Examination(exercise, session, work, trace, assignment.settings.reveal_answers)
+        return examination.run()
+
+
+def _plan(work: Work) -> Plan:
+    """The student's statements, the given ones, and of the lesson's others only those that they need."""
+    pieces = [p for p in work.pieces if p.cell.kind == "code" and (p.number or p.cell.role not in ("answer", "manual"))]
+    certain = {
+        id(s) for p in pieces for s in p.code.statements if p.number or (p.cell.role == "given" and s.kind != "import")
+    }
+    answers = set().union(*work.lesson.wanted.values())
+    needed = set().union(*(s.reads for p in pieces for s in p.code.statements if id(s) in certain)) - answers
+    plan: Plan = []
+    for piece in reversed(pieces):
+        chosen = []
+        for s in reversed(piece.code.statements):
+            if id(s) in certain or (s.binds & needed and "verify" not in s.binds):
+                chosen.append(s)
+                needed |= s.reads - answers
+        plan.append((piece, chosen[::-1]))
+    return plan[::-1]
+
+
+def _worth_another_try(plan: Plan, trace: Trace) -> Plan:
+    """The student's cells that missed a name which has been defined since."""
+    defined = {n for ran in trace.results.values() for s, r in ran if getattr(r, "error", "?") == "" for n in s.binds}
+
+    def missed(piece: Piece) -> bool:
+        errors = [r for _s, r in trace.failures(piece) if isinstance(r, wire.Ran) and r.error == "NameError"]
+        return any(defined.intersection(error.message.split("'")[1:2]) for error in errors)
+
+    def harmless(piece: Piece) -> list[Any]:
+        return [s for s, result in trace.results[piece] if not isinstance(result, Stopped)]
+
+    return [(piece, harmless(piece)) for piece, _statements in plan if piece.number and missed(piece)]
+
+
+class Examination:
+    def __init__(self, exercise: Exercise, session: Session, work: Work, trace: Trace, reveal: bool) -> None:
+        self.exercise, self.session, self.work, self.trace, self.reveal = exercise, session, work, trace, reveal
+        self.homes = {name: piece for piece in work.pieces for name in piece.answers}
+        self.kept = {
+            name: result.kept[name]
+            for name, piece in self.homes.items()
+            for _statement, result in trace.results.get(piece, ())
+            if isinstance(result, wire.Ran) and name in result.kept
+        }
+        typed = self.kept.get(STUDENT_ID)
+        self.typed_id = typed if type(typed) in (str, int, float) and str(typed).strip() else None
+        self.verdicts: dict[str, Verdict] = {}
+        self.failed: list[tuple[Key, list[Outcome], dict[str, bool]]] = []
+        self.supplied: set[str] = set()
+
+    def run(self) -> Graded:
+        tests = [name for name, cell in self.work.lesson.questions.items() if cell.role == "test"]
+        # A function is asked after the ones that it may call.
+        known = self.exercise.questions
+        for name in sorted(tests, key=lambda name: len(known[name].helpers()) if name in known else 0):
+            try:
+                self.verdicts[name] = self.mark(name)
+            except Problem as problem:
+                self.verdicts[name] = grader_fault(problem)
+        if self.failed:
+            self.session.forget()  # what feedback quotes must come from a child that has seen no hidden input
+        for key, outcomes, stand_ins in self.failed:
+            on_examples = self.ask(key.examples, stand_ins) if key.examples.cases else []
+            verdict = diagnose(key, outcomes, [] if isinstance(on_examples, Stopped) else on_examples)
+            verdict.notes = self.verdicts[key.question.name].notes
+            self.verdicts[key.question.name] = verdict
+        return Graded(self.verdicts, typed_id=str(self.typed_id or "").strip()[:100])
+
+    def mark(self, name: str) -> Verdict:
+        key = self.exercise.key(name, self.typed_id or "anyone")
+        question = key.question
+        if name not in self.homes:
+            return Verdict("missing", _("There is no answer: no cell defines `{name}`.", name=name))
+        if question.own and self.typed_id is None:
+            return Verdict("missing", _("This question needs your id. Set `student_id`, in quotes."))
+        if question.kind == "function":
+            return self.mark_function(key) if name in self.kept else self.undefined(name)
+        outcomes = [Outcome(self.kept.get(name))]
+        if key.passes(outcomes):
+            return Verdict("correct")
+        unfinished = any(name in s.binds for s, _result in self.trace.failures(self.homes[name]))
+        verdict = self.undefined(name) if unfinished or name not in self.kept else diagnose(key, outcomes)
+        if self.reveal:
+            verdict.notes.append(_("The model answer is {value}.", value=show(key.as_written(0))))
+        return verdict
+
+    def undefined(self, name: str) -> Verdict:
+        """Why the cell that should define `name` did not. This happened before any hidden input was sent."""
+        piece = self.homes[name]
+        if name in piece.code.broken:
+            return Verdict("error", _("SyntaxError: {message}", message=piece.code.error), "syntax_error")
+        failures = self.trace.failures(piece)
+        # A limit explains whatever failed after it.
+        for _statement, result in sorted(failures, key=lambda failure: not isinstance(failure[1], Stopped)):
+            if isinstance(result, Stopped):
+                return stopped(result, self.session)
+            said = result.message.replace("`", "'").replace("\n", " ")[:300]
+            return Verdict("error", _("The cell raised `{error}`.", error=f"{error_name(result.error)}: {said}"))
+        return Verdict("wrong", _("`{name}` is not what the question asks for. Keep the given `def` line.", name=name))
+
+    def mark_function(self, key: Key) -> Verdict:
+        """One mistake costs once: the reference stands in for each helper that was itself wrong."""
+        helpers = {q.name: self.verdicts[q.name].status for q in key.question.helpers() if q.name in self.verdicts}
+        stand_ins = {name: status == "wrong" for name, status in helpers.items() if status != "correct"}
+        self.supplied = set()
+        outcomes = self.ask(key, stand_ins)
+        used = sorted(self.supplied)
+        # The student's own helper may suit this function better than ours: two mistakes can cancel.
+        if used and not _passes(key, outcomes) and all(helpers[name] in ("wrong", "error") for name in used):
+            alone = self.ask(key, {})
+            if _passes(key, alone):
+                outcomes, used = alone, []
+        if isinstance(outcomes, Stopped):
+            return stopped(outcomes, self.session)
+        verdict = Verdict("correct" if key.passes(outcomes) else "wrong")
+        if used:
+            names = ", ".join(f"`{name}`" for name in used)
+            verdict.notes.append(
+                _("Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names)
+            )
+        if any(outcome.mutated for outcome in outcomes):
+            verdict.notes.append(_("The function changes its arguments in place. That costs nothing here; avoid it."))
+        if verdict.status != "correct":
+            self.failed.append((key, outcomes, stand_ins))
+        return verdict
+
+    def ask(self, key: Key, stand_ins: dict[str, bool]) -> list[Outcome] | Stopped:
+        return self.session.ask(wire.Ask(key.question.name, key.plain_cases, stand_ins), self.supply)
+
+    def supply(self, need: wire.Need) -> Outcome:
+        """A reference's value on arguments from student code, which may ask for a million steps."""
+        self.supplied.add(need.name)
+        reference = self.exercise.questions[need.name].reference
+        offered = {a.__name__: a for case in self.exercise.key(need.name).cases for a in case if callable(a)}
+        deadline = time.thread_time() + self.session.seconds
+
+        def argument(value: Any) -> Any:
+            if isinstance(value, Opaque):
+                return offered.get(value.name)
+            return np.array(array) if isinstance(value, list) and (array := numeric(value)) is not None else value
+
+        def hurry(*_frame: Any) -> Any:
+            if time.thread_time() > deadline:
+                raise TimeoutError
+            return hurry
+
+        named = {name: argument(value) for name, value in need.kwargs.items()}
+        previous = sys.gettrace()
+        sys.settrace(hurry)
+        try:
+            outcome = call(lambda *args: reference(*args, **named), [argument(value) for value in need.args])
+        finally:
+            sys.settrace(previous)
+        return Outcome(plain(outcome.value), outcome.error, outcome.message)
+
+
+def _passes(key: Key, outcomes: list[Outcome] | Stopped) -> bool:
+    return not isinstance(outcomes, Stopped) and key.passes(outcomes)

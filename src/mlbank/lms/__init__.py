@@ -1,0 +1,1 @@
+"""Learning management systems: their downloads, their sheets, and Gradescope."""

@@ -1,0 +1,62 @@
+"""What the HTML pages share: the templates, and Markdown with formulas that need no script."""
+
+import html
+from functools import cache, lru_cache
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+import jinja2
+from markupsafe import Markup, escape
+
+from mlbank.course import PACKAGE
+from mlbank.language import _
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    loader = jinja2.FileSystemLoader(PACKAGE / "templates")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+    environment.globals["_"] = _
+    environment.filters |= {"markdown": markdown, "inline": inline, "points": points}
+    return environment.get_template(name)
+
+
+def points(score: float | None) -> str:
+    return "–" if score is None else f"{round(score, 4):g}"
+
+
+@lru_cache(maxsize=4096)
+def markdown(text: str) -> Markup:
+    return Markup(_renderer().render(text))
+
+
+@lru_cache(maxsize=4096)
+def inline(text: str) -> Markup:
+    return Markup(_renderer().renderInline(text))
+
+
+@cache
+def _renderer() -> Any:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    # Raw HTML stays text, and an image would be a request to somewhere else.
+    renderer = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    return renderer.use(dollarmath_plugin, renderer=_mathml, double_inline=True, allow_labels=False)
+
+
+def _mathml(latex: str, options: dict[str, Any]) -> str:
+    from latex2mathml.converter import convert_to_element
+
+    try:
+        math = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
+    except Exception:  # its errors share no base class
+        return str(escape(f"${latex}$"))
+    # The library's own serialiser unescapes everything, which lets \text{<script>} through.
+    for element in math.iter():
+        element.text = element.text and html.unescape(element.text)
+        for attribute in ("href", "style", "src"):
+            element.attrib.pop(attribute, None)
+    return tostring(math, encoding="unicode")

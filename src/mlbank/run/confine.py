@@ -1,0 +1,205 @@
+"""Landlock for files, seccomp for what Landlock leaves open, and resource limits. See docs/confinement.md."""
+
+import ctypes
+import errno
+import os
+import pwd
+import resource
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from mlbank.run.wire import Setup
+
+LINUX = sys.platform == "linux"
+_libc = ctypes.CDLL(None, use_errno=True)
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
+CAP_DAC_READ_SEARCH = 2
+
+SYSTEM = """/usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/bin /usr/local/lib /usr/local/share /bin
+/lib /lib64 /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types /proc/cpuinfo /proc/meminfo
+/sys/devices/system/cpu /dev/urandom /dev/random /dev/zero"""
+
+# Networks, other processes, the kernel, and things that would outlive the run or dodge its limits.
+REFUSED = """socket connect bind listen io_uring_setup ptrace process_vm_readv process_vm_writev process_madvise
+pidfd_getfd kcmp perf_event_open bpf userfaultfd unshare setns mount umount2 pivot_root chroot fsopen open_tree
+open_by_handle_at keyctl add_key request_key shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop
+semtimedop semctl mq_open mq_unlink memfd_create memfd_secret setsid setpgid ioprio_set syslog inotify_add_watch
+fanotify_init migrate_pages move_pages setpriority sched_setscheduler sched_setparam sched_setattr"""
+# Landlock does not cover a file's mode, owner or times. Ordinary copying sets them, so pretend to.
+IGNORED = """chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat setxattr lsetxattr
+fsetxattr removexattr lremovexattr fremovexattr"""
+# Callers fall back from these to calls that a filter can inspect. Numbers from 424 up are the same on every
+# processor, and libseccomp may be too old to know the names: fchmodat2, setxattrat, removexattrat, file_setattr.
+ABSENT: list[str | int] = ["clone3", "openat2", "fallocate", 452, 463, 466, 469]
+SIGNALS = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal"
+
+
+def landlock_version() -> int:
+    if not LINUX:
+        return 0
+    import py_landlock
+
+    try:
+        return int(py_landlock.get_abi_version())
+    except (py_landlock.LandlockError, OSError):
+        return 0
+
+
+def obstacle() -> str:
+    """Why this system cannot confine student code; empty if it can."""
+    if not LINUX:
+        return "confinement needs Linux"
+    if not landlock_version():
+        return "this kernel or container does not offer Landlock (Linux 5.13 or later)"
+    try:
+        import pyseccomp  # noqa: F401
+    except (RuntimeError, OSError):
+        return "the system library libseccomp is not installed"
+    return ""
+
+
+def prctl(option: int, *args: int) -> None:
+    if LINUX and _libc.prctl(option, *map(ctypes.c_ulong, (*args, 0, 0, 0, 0)[:4])):
+        raise OSError(ctypes.get_errno(), f"prctl {option} failed")
+
+
+def readable(setup: Setup) -> Iterator[Path]:
+    """The system and Python's libraries, less whatever is hidden."""
+    hidden = [Path(path).resolve() for path in setup.hidden]
+    prefixes = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
+    python = [prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "share", "pyvenv.cfg")]
+    others = [Path(path).resolve() for path in (*SYSTEM.split(), *setup.path)]
+    # A virtual environment may lie inside the course. Nothing else there becomes readable by being on sys.path.
+    others = [path for path in others if not any(path.is_relative_to(secret) for secret in hidden)]
+    for root in {path.resolve() for path in (*python, *others, *map(Path, setup.readable))}:
+        yield from _around(root, hidden)
+
+
+def _around(root: Path, hidden: Sequence[Path]) -> Iterator[Path]:
+    """Landlock only allows, so hiding a folder means allowing each of its neighbours."""
+    if root in hidden or not os.path.exists(root):
+        return
+    if not any(secret.is_relative_to(root) for secret in hidden):
+        yield root
+        return
+    for entry in root.iterdir():
+        if not entry.is_symlink():
+            yield from _around(entry, hidden)
+
+
+class Confinement:
+    """Prepared once in the server, and entered by each child."""
+
+    def __init__(self, setup: Setup, scratch: Path) -> None:
+        self.setup = setup
+        self.user = pwd.getpwnam(setup.run_as) if setup.run_as else None
+        if self.user:
+            os.chown(scratch, self.user.pw_uid, self.user.pw_gid)
+        # Another user's rights confine too, so there Landlock is an extra.
+        self.active = setup.confine and not (self.user and obstacle())
+        if self.active:
+            self.ruleset = self._ruleset(scratch)
+            self.filter = self._filter()
+
+    def _ruleset(self, scratch: Path) -> Any:
+        from py_landlock import AccessFs as Fs
+        from py_landlock import abi, landlock_sys
+
+        version = landlock_sys.get_abi_version()
+        handled = abi.get_supported_fs(version)
+        attributes = landlock_sys.RulesetAttr()
+        attributes.handled_access_fs = handled
+        attributes.scoped = abi.get_supported_scope(version)
+        ruleset = landlock_sys.create_ruleset(attributes)
+        paths = list(readable(self.setup))
+        rules = [(path, Fs.READ_FILE | Fs.EXECUTE | Fs.READ_DIR * path.is_dir()) for path in paths]
+        # An import lists its folder, also where something in that folder is hidden.
+        split = {path.parent for path in paths}
+        for folder in {Path(entry).resolve() for entry in self.setup.path}:
+            rules += [(folder, Fs.READ_DIR)] if folder in split else []
+        rules += [(Path(os.devnull), Fs.READ_FILE | Fs.WRITE_FILE), (scratch, ~(Fs.MAKE_CHAR | Fs.MAKE_BLOCK))]
+        for path, access in rules:
+            rule = landlock_sys.PathBeneathAttr()
+            rule.allowed_access, rule.parent_fd = access & handled, os.open(path, os.O_PATH)
+            landlock_sys.add_rule(ruleset, rule)
+            os.close(rule.parent_fd)
+        return ruleset
+
+    def _filter(self) -> bytes:
+        import pyseccomp as sc
+
+        refuse, version = sc.ERRNO(errno.EPERM), landlock_version()
+        rules: list[tuple[int, str | int, *tuple[sc.Arg, ...]]] = [(refuse, name) for name in REFUSED.split()]
+        rules += [(sc.ERRNO(0), name) for name in IGNORED.split()]
+        rules += [(sc.ERRNO(errno.ENOSYS), name) for name in ABSENT]
+        rules += [(refuse, name, sc.Arg(0, sc.NE, 0)) for name in ("prlimit64", "sched_setaffinity")]
+
+        def having(position: int, value: int, mask: int = 0xFFFFFFFF) -> sc.Arg:
+            return sc.Arg(position, sc.MASKED_EQ, mask, value)
+
+        new_user_namespace, set_flags, set_attributes, datagram = 0x10000000, 0x40086602, 0x401C5820, 2
+        rules += [
+            (refuse, "clone", having(0, new_user_namespace, new_user_namespace)),
+            (refuse, "prctl", having(0, PR_SET_PDEATHSIG)),
+            (refuse, "socketpair", having(1, datagram, datagram)),  # these can address any socket file
+            *((refuse, "ioctl", having(1, request)) for request in (set_flags, set_attributes)),
+        ]
+        if version < 6:  # Landlock keeps signals inside the run only from version 6
+            rules += [(refuse, name) for name in SIGNALS.split()]
+            rules += [(refuse, "fcntl", having(1, set_owner)) for set_owner in (8, 15)]
+            rules += [(refuse, "ioctl", having(1, set_owner)) for set_owner in (0x8901, 0x8902)]
+        if version < 3:  # and covers truncation only from version 3
+            rules += [(refuse, "truncate")]
+            for name, flags in (("open", 1), ("openat", 2)):
+                modes = (os.O_RDONLY, os.O_ACCMODE)
+                rules += [(refuse, name, having(flags, os.O_TRUNC | m, os.O_TRUNC | os.O_ACCMODE)) for m in modes]
+        program = sc.SyscallFilter(sc.ALLOW)
+        for action, call, *conditions in rules:
+            if isinstance(call, int) or sc.resolve_syscall(sc.Arch.NATIVE, call) >= 0:  # this processor has it
+                program.add_rule(action, call, *conditions)
+        # Compiling takes libseccomp milliseconds, so do it here and not in every child.
+        with tempfile.TemporaryFile() as file:
+            program.export_bpf(file)
+            file.seek(0)
+            return file.read()
+
+    def enter(self) -> None:
+        limits = {resource.RLIMIT_FSIZE: self.setup.disk, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 256}
+        for kind, most in (limits | ({resource.RLIMIT_DATA: self.setup.memory} if LINUX else {})).items():
+            hard = resource.getrlimit(kind)[1]
+            most = most if hard == resource.RLIM_INFINITY else min(most, hard)
+            resource.setrlimit(kind, (most, most))
+        if self.user:
+            os.setgroups([])
+            os.setgid(self.user.pw_gid)
+            os.setuid(self.user.pw_uid)
+        prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+        prctl(PR_SET_NO_NEW_PRIVS, 1)
+        if not self.active:
+            return
+        from py_landlock.landlock_sys import restrict_self
+
+        # Root keeps one power: to reach a Python that lies in another user's folder.
+        keep = (os.geteuid() == 0 and self._capabilities() & 1 << CAP_DAC_READ_SEARCH) or 0
+        if _libc.capset(_CAPABILITY_HEADER, (ctypes.c_uint32 * 6)(keep, keep)):
+            raise OSError(ctypes.get_errno(), "capset failed")
+        restrict_self(self.ruleset, None)
+        program = _Program(len(self.filter) // 8, self.filter)
+        prctl(PR_SET_SECCOMP, 2, ctypes.addressof(program))
+
+    @staticmethod
+    def _capabilities() -> int:
+        sets = (ctypes.c_uint32 * 6)()
+        _libc.capget(_CAPABILITY_HEADER, sets)
+        return sets[0]
+
+
+_CAPABILITY_HEADER = (ctypes.c_uint32 * 2)(0x20080522, 0)
+
+
+class _Program(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))

@@ -1,0 +1,94 @@
+"""Holds a run to its limits from outside, where student code cannot reach."""
+
+import os
+import time
+from contextlib import suppress
+from itertools import islice
+
+from mlbank.course import MB, Settings
+
+TICK = 0.05
+MAX_FILES = 20_000
+WALL_FACTOR = 30
+
+
+class Stopped(Exception):
+    """The child had to be killed. `why` is timeout, memory, disk, processes or crash."""
+
+    def __init__(self, why: str) -> None:
+        self.why = why
+
+
+class Watch:
+    """Time counts while the code computes or sleeps, and not while it waits for a busy processor."""
+
+    def __init__(self, server: int, settings: Settings, disk: int) -> None:
+        self.server, self.settings, self.disk = server, settings, disk
+        self.used: dict[int, float] = {}
+        self.total = 0.0
+        self.rest()
+
+    def rest(self) -> None:
+        """Charge nothing for the time until now."""
+        self.sampled = time.monotonic()
+        self.start(self.settings.seconds)
+
+    def start(self, seconds: float) -> None:
+        self.seconds, self.spent, self.started = seconds, 0.0, time.monotonic()
+
+    def look(self) -> None:
+        now = time.monotonic()
+        if now - self.sampled < TICK:
+            return
+        import psutil
+
+        passed, self.sampled = min(now - self.sampled, 4 * TICK), now
+        server = psutil.Process(self.server)
+        family = server.children(recursive=True)
+        if len(family) > self.settings.processes + 2:  # the child and a question's fork are ours
+            raise Stopped("processes")
+        computed, memory, waiting = 0.0, 0, False
+        for process in family:
+            with suppress(psutil.Error), process.oneshot():
+                used = sum(process.cpu_times()[:4])
+                computed += used - self.used.get(process.pid, 0)
+                self.used[process.pid] = used
+                memory += process.memory_info().rss
+                waiting |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        charge = min(computed, passed) if waiting else passed
+        self.spent += charge
+        self.total += charge
+        # Each process has its own limit. Forks share pages, so their sum gets twice the room.
+        if memory > 2 * self.settings.memory_mb * MB:
+            raise Stopped("memory")
+        if _too_full(server.cwd(), [process.pid for process in family], self.disk):
+            raise Stopped("disk")
+        if self.spent > self.seconds or now - self.started > WALL_FACTOR * max(self.seconds, 10):
+            raise Stopped("timeout")
+
+
+def _too_full(scratch: str, pids: list[int], room: int) -> bool:
+    """Counts the scratch folder, and deleted files that are still open."""
+    sizes: dict[int, int] = {}
+    folders = [scratch, *(f"/proc/{pid}/fd" for pid in pids)]
+    for folder in folders:
+        descriptors = folder.startswith("/proc/")
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(islice(listing, MAX_FILES + 1))
+        except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
+            continue
+        except OSError:  # a folder that hides its size
+            if descriptors:
+                continue
+            return True
+        for entry in entries:
+            with suppress(OSError):
+                facts = entry.stat(follow_symlinks=descriptors)
+                if not descriptors or facts.st_nlink == 0:
+                    sizes[facts.st_ino] = facts.st_blocks * 512
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+        if len(sizes) > MAX_FILES:
+            return True
+    return sum(sizes.values()) > room

@@ -1,0 +1,69 @@
+"""Driving a course as its users do."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from mlbank.course import BANK, CONFIG, Course
+from mlbank.run.confine import obstacle
+from mlbank.simulate import Simulator, hand_in
+
+LESSONS = ["slack", "gradient_ascent", "normal_equation"]
+BIN = Path(sys.executable).parent
+ENV = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+NOT_CLIPPED = "def slack(X, y, theta, theta0):\n    return 1 - scores(X, y, theta, theta0)"
+
+needs_confinement = pytest.mark.skipif(bool(obstacle()), reason=f"no confinement: {obstacle()}")
+
+
+def run(*command, cwd, expect=0, **options):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, **{"env": ENV} | options)
+    assert expect is None or done.returncode == expect, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr or Path(command[0]).name != "mlbank", done.stderr
+    return done
+
+
+@cache
+def simulator(name):
+    return Simulator(Course(BANK), name)
+
+
+def solved(name="slack", student="s001", **answers):
+    """A right notebook, but for `answers`: a cell's code, a function of the module, or None for a blank."""
+    return simulator(name).notebook(student, answers)
+
+
+class CourseDir:
+    def __init__(self, root):
+        self.root = Path(root)
+        if obstacle():  # the tests' hand-ins are the project's own code
+            self.configure("c.MLBank.confine = False")
+
+    def mlbank(self, *args, **options):
+        return run(BIN / "mlbank", *args, cwd=self.root, **options)
+
+    def nbgrader(self, *args, **options):
+        return run(BIN / "nbgrader", *args, cwd=self.root, **options)
+
+    def configure(self, *lines):
+        with (self.root / CONFIG).open("a") as config:
+            config.write("\n".join(["", *lines, ""]))
+
+    def hand_in(self, student, notebook, name="slack"):
+        hand_in(Course(self.root), student, name, notebook)
+        return self.root / "submitted" / student / name
+
+    def marks(self, *names, expect=0):
+        """{student: {question: its row of the JSON export}}"""
+        marks = {}
+        for row in json.loads(self.mlbank("export", *names, "--format", "json", expect=expect).stdout):
+            marks.setdefault(row["student"], {})[row["question"]] = row
+        return marks
+
+    def page(self, student, name="slack", notebook=None):
+        return (self.root / "feedback" / student / name / f"{notebook or name}.html").read_text()
