@@ -115,12 +115,12 @@ def by_clipping(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
     return np.clip(1 - as_a_column(X, y, theta, theta0), 0, None)
 
 
-@by_hand(on=FIVE)
+@by_hand(on=FIVE, decimals=2)
 def xi(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     return slack(X, y, theta, theta0)
 
 
-@by_hand(own="my_numbers")
+@by_hand(own="my_numbers", decimals=2)
 def my_xi(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     return slack(X, y, theta, theta0)
 
@@ -232,6 +232,35 @@ def capped_at_one(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
 
 
 @slack.mistake
+@my_xi.mistake
+@xi.mistake
+def stopped_at_the_boundary(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
+    """A misclassified point is charged only as far as the boundary. From there it still has to reach the edge of
+    the margin."""
+    s = scores(X, y, theta, theta0)
+    return np.where(s < 0, -s, np.maximum(0, 1 - s))
+
+
+@slack.mistake
+@my_xi.mistake
+@xi.mistake
+def inside_is_free(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
+    """Only misclassified points get slack here. A point on its own side also owes something, if it is inside the
+    margin."""
+    s = scores(X, y, theta, theta0)
+    return np.where(s < 0, 1 - s, 0)
+
+
+@slack.mistake
+@my_xi.mistake
+@xi.mistake
+def score_unsigned(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
+    """A negative score has lost its sign, so a point far on the wrong side looks safe. Subtracting a negative score
+    makes the shortfall larger."""
+    return np.maximum(0, 1 - unsigned(X, y, theta, theta0))
+
+
+@slack.mistake
 def minimum(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """Your slacks are never positive: the clipping keeps the wrong side of zero."""
     return np.minimum(0, 1 - scores(X, y, theta, theta0))
@@ -274,6 +303,18 @@ def zero_is_the_boundary() -> list[str]:
 
 
 @places.mistake
+def zero_on_the_boundary_one_inside() -> list[str]:
+    """The boundary is where the score is 0, not where the slack is 0. Find the score behind each slack."""
+    return ["misclassified", "boundary", "inside", "inside"]
+
+
+@places.mistake
+def one_is_inside() -> list[str]:
+    """Look again at the slack of exactly 1. What is that point's score?"""
+    return ["misclassified", "safe", "inside", "inside"]
+
+
+@places.mistake
 def any_slack_is_an_error() -> list[str]:
     """Owing something is not the same as being misclassified. Which slacks come from a positive score?"""
     return ["misclassified", "safe", "misclassified", "misclassified"]
@@ -287,7 +328,7 @@ def one_is_an_error() -> list[str]:
 
 @places.mistake
 def inside_and_boundary_swapped() -> list[str]:
-    """Two of the middle places are swapped. Work out the score for the slacks 1 and 0.3."""
+    """Your last two names are swapped. Work out the score for the slacks 1 and 0.3."""
     return ["misclassified", "safe", "inside", "boundary"]
 
 
@@ -298,7 +339,7 @@ def total_slack() -> str:
 
 @total_slack.mistake
 def lower_bound() -> str:
-    """Could many points inside the margin, or one point far away, run up this total on their own?"""
+    """Could many points inside the margin, or one point far on the wrong side, run up this total on their own?"""
     return "a"
 
 

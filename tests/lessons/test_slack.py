@@ -21,6 +21,12 @@ def test_scores_and_slack_agree_with_scikit_learn():
     assert np.isclose(lesson.slack(X, y, *line).mean(), hinge_loss(y, height))
 
 
+def test_the_worked_example():
+    X, y = np.array([[3.5, 2], [1.9, 3], [1.25, 1]]), np.array([1, -1, 1])
+    assert np.allclose(lesson.scores(X, y, np.array([2, 0]), -4), [3, 0.2, -1.5])
+    assert np.allclose(lesson.slack(X, y, np.array([2, 0]), -4), [0, 0.8, 2.5])
+
+
 def test_own_numbers_have_a_safe_point_one_inside_and_two_misclassified():
     for student in range(500):
         safe, inside, *misclassified = np.sort(lesson.my_xi(*lesson.own("my_xi", student)))
