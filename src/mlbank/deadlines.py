@@ -19,6 +19,9 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     name: str = ""
     late: bool = False  # Canvas says that, but not by how much
     attempt: int = 0  # larger is later; 0 where the LMS gives no order
+    lms: str = ""  # where it came from; empty for a plain folder
+    digest: str = ""  # of the files as they were taken in, so that the same download does not undo a repair
+    content: str = ""  # of the work alone
 
 
 def parse_time(text: str, zone: str = "UTC") -> datetime:
