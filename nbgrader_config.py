@@ -3,14 +3,12 @@
 c = get_config()
 
 # Stock nbgrader commands and Formgrader use mlbank's engine.
-c.Autograde.sanitize_preprocessors = []
-c.Autograde.autograde_preprocessors = ["mlbank.plugins.Grade"]
-c.GenerateFeedback.preprocessors = []
-c.GenerateFeedback.exporter_class = "mlbank.plugins.FeedbackPage"
+c.Autograde.exporter_class = "mlbank.plugins.Grade"
+c.GenerateFeedback.exporter_class = "mlbank.plugins.Pages"
 c.ExportApp.plugin_class = "mlbank.plugins.Export"
-# These two folders are generated, and the commands would otherwise skip whatever is in them already.
+c.HTMLExporter.preprocessors = ["mlbank.plugins.EscapeNames"]
+# release/ is generated, and the command would otherwise skip whatever is in it already.
 c.GenerateAssignment.force = True
-c.GenerateFeedback.force = True
 
 c.MLBank.language = "en"
 

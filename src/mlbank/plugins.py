@@ -1,74 +1,134 @@
 """Stock nbgrader's commands and Formgrader, on this engine. nbgrader_config.py names these classes."""
 
-import warnings
+import html
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-import nbformat
 from nbconvert.exporters import Exporter
+from nbconvert.preprocessors import Preprocessor
+from nbgrader.converters import NbGraderException
 from nbgrader.plugins import ExportPlugin
-from nbgrader.preprocessors import NbGraderPreprocessor
-from sqlalchemy.exc import SADeprecationWarning, SAWarning
 
 from mlbank import Problem, batch, export, feedback, gradebook
-from mlbank.assignment import load
+from mlbank.console import harmless
 from mlbank.course import Course, write
 
-for category in (SAWarning, SADeprecationWarning):  # about nbgrader's queries, and nothing that a user can mend
-    warnings.filterwarnings("ignore", category=category)
 
-
-def _course(plugin: Any) -> Course:
+def _course(owner: Any) -> Course:
     """The course as nbgrader sees it, with whatever its command line has changed."""
-    owner = plugin
-    while owner is not None and getattr(owner, "coursedir", None) is None:
-        owner = owner.parent
-    return Course(Path(owner.coursedir.root if owner else "."), plugin.config)
+    return Course(Path(owner.coursedir.root), owner.config)
 
 
-class Grade(NbGraderPreprocessor):
-    """Grades the whole hand-in at its first notebook, and gives nbgrader each graded notebook in turn."""
+class Takeover(Exporter):
+    """Does a converter's whole job, and leaves it no notebook to convert.
 
-    graded: dict[Path, bytes] = {}  # noqa: RUF012 (nbgrader makes a new instance for each notebook)
+    A converter makes its exporter just before its own loop. That loop parses hand-ins before a preprocessor could mend
+    them, gives a renamed notebook zero, deletes earlier results when it fails, and copies files into feedback/.
+    """
+
+    def __init__(self, parent: Any, **options: Any) -> None:
+        super().__init__(parent=parent, **options)
+        parent.notebooks = sorted(path for paths in parent.assignments.values() for path in paths)
+        parent.assignments = {}
+        parent.run_pre_convert_hook()
+        problems: list[str] = []
+        try:
+            course, wanted = _course(parent), parent.coursedir.assignment_id
+            for name in [n for n in course.assignments() if fnmatchcase(n, wanted)] or course.assignments([wanted]):
+                problems += self.convert(course, name)
+        except (Problem, OSError) as problem:
+            problems.append(str(problem))
+        parent.run_post_convert_hook()
+        for line in problems:
+            parent.log.error(harmless(line))
+        if problems:
+            raise NbGraderException("Something needs you. The log says what.")
+
+    def convert(self, course: Course, name: str) -> Iterator[str]:
+        """Do one assignment, and yield what needs a person."""
+        raise NotImplementedError
+
+    def wants(self, student: str) -> bool:
+        choice = self.parent.coursedir
+        return fnmatchcase(student, choice.student_id) and student not in choice.student_id_exclude.split(",")
+
+    def share(self, name: str, students: list[str]) -> None:
+        for student in students if self.parent.coursedir.groupshared else ():
+            with suppress(PermissionError):  # a colleague's files, which their own run has shared
+                self.parent.set_permissions(name, student)
+
+
+class Grade(Takeover):
+    def convert(self, course: Course, name: str) -> Iterator[str]:
+        everyone, log = course.students(name), self.parent.log
+        students = list(filter(self.wants, everyone))
+        if not self.parent.create_student:
+            with gradebook.opened(course) as book:
+                known = book.aliases()
+            yield from (f"{s} is not in the gradebook, and create_student is off." for s in students if s not in known)
+            students = [student for student in students if student in known]
+        # One job at a time: under Formgrader this is the Jupyter server's process, which must not be forked.
+        for student in [None] if students == everyone else students:
+            summaries, refused = batch.grade(course, [name], student, force=self.parent.force)
+            yield from refused
+            for summary in summaries:
+                log.info("%s: mlbank graded %d, %d unchanged", name, summary.graded, summary.handins - summary.graded)
+                for line in (*summary.moved, *summary.mended, *summary.late, *summary.ids, *summary.to_mark):
+                    log.info(harmless(line))
+                yield from summary.problems
+        self.share(name, students)
+
+
+class Pages(Takeover):
+    """Our pages in place of nbgrader's, which show the hidden tests."""
+
+    def convert(self, course: Course, name: str) -> Iterator[str]:
+        assignment = batch.prepare(course, name, course.secret())
+        with course.lock(), gradebook.opened(course, create=False) as book:
+            book.register(assignment)
+            records = [record for record in book.records(name) if self.wants(record.student)]
+            students = [record.student for record in records]
+            if self.parent.force:
+                book.stamp_pages(name, dict.fromkeys(students, ""))
+            feedback.publish(course, book, assignment, records)
+        self.share(name, students)
+        self.parent.log.info("%s: the feedback of %d hand-in(s) is up to date", name, len(records))
+        yield from ()
+
+
+class EscapeNames(Preprocessor):
+    """Formgrader's template puts these into its page as they are, and they may come from a student's file name."""
 
     def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
-        course, about = _course(self), resources["nbgrader"]
-        folder = course.folder("autograded", about["assignment"], about["student"])
-        path = folder / f"{about['notebook']}.ipynb"
-        if path not in self.graded:
-            summaries, refused = batch.grade(course, [about["assignment"]], about["student"], force=True)
-            if refused:
-                raise Problem(refused[0])
-            for problem in summaries[0].problems:
-                self.log.warning(problem)
-            self.graded.clear()
-            self.graded.update((each, each.read_bytes()) for each in folder.glob("*.ipynb"))
-        return nbformat.reads(self.graded.pop(path).decode(), as_version=4), resources
-
-
-class FeedbackPage(Exporter):
-    """Our page in place of nbgrader's, which shows the hidden tests."""
-
-    file_extension = ".html"
-
-    def from_filename(self, filename: str, resources: Any = None, **_options: Any) -> tuple[Any, Any]:
-        course, about = _course(self), resources["nbgrader"]
-        assignment = load(course, about["assignment"])
-        lesson = next(lesson for lesson in assignment.lessons if lesson.name == about["notebook"])
-        with gradebook.opened(course, create=False) as book:
-            (record,) = book.records(assignment.name, about["student"])
-        return feedback.page(assignment, lesson, record), resources | {"output_extension": ".html"}
+        for key in ("student", "first_name", "last_name", "notebook_path"):
+            resources[key] = html.escape(resources.get(key) or "")
+        return nb, resources
 
 
 class Export(ExportPlugin):
     """nbgrader's CSV, except that a score nobody has given stays empty."""
 
-    def export(self, _gradebook: Any) -> None:
-        course = _course(self)
-        records, problems = export.collect(course, course.assignments([str(name) for name in self.assignment]))
-        students = {str(student) for student in self.student}
-        chosen = [record for record in records if not students or record.student in students]
-        write(Path(self.to or "grades.csv"), export.as_csv(chosen).encode())
-        self.log.info("Exported grades to %s", self.to or "grades.csv")
-        for problem in problems:
-            self.log.warning(problem)
+    def export(self, stock: Any) -> None:
+        path, students = Path(self.to or "grades.csv"), set(map(str, self.student))
+        try:
+            course = _course(self.parent)
+            # The gradebook may hold assignments whose source is gone.
+            known = sorted({*course.assignments(), *(assignment.name for assignment in stock.assignments)})
+            names = list(map(str, self.assignment)) or known
+            if unknown := set(names) - set(known):
+                raise Problem(f"There is no assignment called {min(unknown)}. `mlbank list` shows them.")
+            records, problems = export.collect(course, names)
+            chosen = [record for record in records if not students or record.student in students]
+            write(path, export.as_csv(chosen).encode())
+            self.log.info("Exported grades to %s", path)
+            failed = any(record.score is None for record in chosen) if students else bool(problems)
+        except (Problem, OSError) as problem:
+            problems, failed = [str(problem)], True
+        for line in problems:
+            self.log.warning(harmless(line))
+        if failed:
+            sys.exit(1)
