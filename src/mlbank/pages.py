@@ -1,6 +1,7 @@
 """What the HTML pages share: the templates, and Markdown with formulas that need no script."""
 
 import html
+import re
 from functools import cache, lru_cache
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -29,29 +30,36 @@ def points(score: float | None) -> str:
 
 @lru_cache(maxsize=4096)
 def markdown(text: str) -> Markup:
-    return Markup(_renderer().render(text))
+    return Markup(_renderer(links=True).render(text))
 
 
 @lru_cache(maxsize=4096)
 def inline(text: str) -> Markup:
-    return Markup(_renderer().renderInline(text))
+    """A hint or a note. It may quote a student, so it makes no links."""
+    return Markup(_renderer(links=False).renderInline(text))
 
 
 @cache
-def _renderer() -> Any:
+def _renderer(links: bool) -> Any:
     from markdown_it import MarkdownIt
+    from mdit_py_plugins.amsmath import amsmath_plugin
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
     # Raw HTML stays text, and an image would be a request to somewhere else.
     renderer = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+    renderer.disable([] if links else ["link", "autolink"])
+    renderer.use(amsmath_plugin, renderer=lambda latex: _mathml(latex, {"display_mode": True}))
     return renderer.use(dollarmath_plugin, renderer=_mathml, double_inline=True, allow_labels=False)
 
 
 def _mathml(latex: str, options: dict[str, Any]) -> str:
     from latex2mathml.converter import convert_to_element
 
+    # Jupyter takes these spellings, and the library only their equivalents.
+    known = re.sub(r"(\\(?:begin|end))\{(?:aligned|align|eqnarray\*?)\}", r"\1{align*}", latex)
+    known = re.sub(r"(\\math(?:bb|bf|cal)) +(\w)", r"\1{\2}", known)
     try:
-        math = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
+        math = convert_to_element(known, display="block" if options["display_mode"] else "inline")
     except Exception:  # its errors share no base class
         return str(escape(f"${latex}$"))
     # The library's own serialiser unescapes everything, which lets \text{<script>} through.
