@@ -296,6 +296,13 @@ def absolute_values(theta: Vector) -> float:
 
 @margin_width.mistake
 @width.mistake
+def sum_squared(theta: Vector) -> float:
+    """The entries of θ are added before they are squared, so they can cancel. Square each entry first."""
+    return 2 / abs(theta.sum())
+
+
+@margin_width.mistake
+@width.mistake
 def upside_down(theta: Vector) -> float:
     """The fraction is upside down. A longer θ should give a narrower street."""
     return 1 / margin_width(theta)
