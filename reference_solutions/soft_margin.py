@@ -47,6 +47,9 @@ def rival_lines(rng: Rng) -> Cases:
     for C in (0.25, 0.75, 1.25, 4):
         scales = rng.permutation([0.25, 0.5, 1, 2, 4])
         yield X, y, scales[:, None], -centre * scales, C
+    # The best line comes between two worse ones, and the last still beats the first.
+    scales = np.array([4, 1, 2])
+    yield X, y, scales[:, None], -centre * scales, 0.75
     # Whole numbers. The lines differ only in θ₀, the last is best, and every bill is large.
     yield np.array([[centre - 1], [centre + 1]]), y[1:3], np.full((3, 1), 60), -60 * (centre + np.array([3, -2, 0])), 2
 
@@ -200,6 +203,33 @@ def theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
 
 
 @total_slack.mistake
+@carried_into(objective)
+def brackets_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+    """θ₀ is added outside the score, so neither the label nor the minus reaches it. Check your brackets."""
+    return np.maximum(0, 1 - y * (X @ theta) + theta0).sum()
+
+
+@total_slack.mistake
+@carried_into(objective)
+def largest_shortfall(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+    """Only the worst point is charged. `np.max(a, 0)` finds the largest entry along axis 0. Look for the NumPy
+    function that compares each entry with 0."""
+    return np.max(1 - y * (X @ theta + theta0))
+
+
+@total_slack.mistake
+def first_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+    """Only the first point is charged. Is your `return` inside the loop?"""
+    return slacks(X, y, theta, theta0)[0]
+
+
+@total_slack.mistake
+def last_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+    """Only the last point is charged. In a loop, add each slack to the total so far."""
+    return slacks(X, y, theta, theta0)[-1]
+
+
+@total_slack.mistake
 @carried_into(objective, my_cost)
 def counted(X: Matrix, y: Vector, theta: Vector, theta0: float) -> int:
     """This counts the points that owe something. Add up how much they owe."""
@@ -336,15 +366,15 @@ def larger_bill() -> list[str]:
 
 @winners.mistake
 def always_least_slack() -> list[str]:
-    """P owes less slack, but it pays more for its margin. Add up both terms at each price, with the norm
-    squared, and with C on the slack."""
+    """P owes less slack, but it pays more for its margin. Add up both terms at each price, and check that
+    the norm is squared."""
     return ["P", "P", "P"]
 
 
 @winners.mistake
 def always_widest() -> list[str]:
-    """Q has the wider margin, but its slack grows dearer with C. Check that your first term has its ½ and
-    leaves out θ₀, and that the slack is a total, not a mean."""
+    """Q has the wider margin, but its slack grows dearer with C. Check that C multiplies the slack,
+    that the slack is a total and not a mean, and that your first term has its ½ and leaves out θ₀."""
     return ["Q", "Q", "Q"]
 
 
@@ -352,6 +382,12 @@ def always_widest() -> list[str]:
 def flips_too_soon() -> list[str]:
     """The choice does flip as C rises, but not so soon. Write out both bills in full at the middle price."""
     return ["Q", "P", "P"]
+
+
+@winners.mistake
+def flips_backwards() -> list[str]:
+    """As slack gets dearer, your choice moves to the line that owes more of it. Write out both bills at each price."""
+    return ["P", "Q", "Q"]
 
 
 @by_hand(decimals=2)
@@ -468,6 +504,21 @@ def always_the_last(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: fl
     """The last line always wins. In a loop, keep both the best index and the best objective so far, and
     return that index."""
     return len(thetas) - 1
+
+
+@best_line.mistake
+def always_the_first(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
+    """The first line always wins. In a loop, the best objective so far must not start at 0, which no bill can
+    beat, and `return` belongs after the loop. With `np.argmin`, pass one objective for each line."""
+    return 0
+
+
+@best_line.mistake
+def best_not_updated(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
+    """You return the last line that beats the first. When a line takes the lead, keep its objective as well as
+    its index."""
+    owed = bills(X, y, thetas, theta0s, C)
+    return int(np.flatnonzero(owed < owed[0]).max(initial=0))
 
 
 @choice
