@@ -112,6 +112,13 @@ def broadcast_over_features(X: Matrix, y: Vector, lam: Vector) -> Vector:
 
 
 @weights.mistake
+def weights_no_transpose(X: Matrix, y: Vector, lam: Vector) -> Vector:
+    """The shapes in your matrix product do not pair the points with their multipliers. The sum runs over the n
+    rows of X, and leaves d numbers."""
+    return X @ (lam * y)
+
+
+@weights.mistake
 def last_term_only(X: Matrix, y: Vector, lam: Vector) -> Vector:
     """Only the last point is left. In a loop, add each term to the total so far."""
     return lam[-1] * y[-1] * X[-1]
@@ -155,6 +162,12 @@ def elementwise(X: Matrix) -> Matrix:
 def each_with_itself(X: Matrix) -> Vector:
     """Each point is paired only with itself, which gives the diagonal of G. Every pair needs an entry."""
     return (X * X).sum(axis=1)
+
+
+@inner_products.mistake
+def one_triangle(X: Matrix) -> Matrix:
+    """The entries below the diagonal are still 0. Each pair of points has two entries, (i, j) and (j, i)."""
+    return np.triu(X @ X.T)
 
 
 @inner_products.mistake
@@ -355,6 +368,13 @@ def either_is_enough(y: Vector, lam: Vector, C: float) -> bool:
 
 
 @is_allowed.mistake
+def chained_comparison(y: Vector, lam: Vector, C: float) -> bool:
+    """A whole array is used as one True or False. That happens with `if`, with `and`, and in a chain such as
+    `0 <= lam <= C`. Make each comparison on its own, and reduce it with `np.all`."""
+    return bool(0 <= lam <= C) and balanced(y, lam)
+
+
+@is_allowed.mistake
 def one_for_each_point(y: Vector, lam: Vector, C: float) -> Vector:
     """This is one answer for each multiplier. Combine them into one answer for them all."""
     return (lam >= 0) & (lam <= C) & balanced(y, lam)
@@ -387,6 +407,13 @@ def best_lam_no_half(X: Matrix, y: Vector) -> Vector:
 def cross_terms_dropped(X: Matrix, y: Vector) -> Vector:
     """Check that your double sum has all four terms, and that you set the derivative of W to zero, not W itself."""
     return 2 * best_lam(X, y)
+
+
+@best_lam.mistake
+def far_too_large(X: Matrix, y: Vector) -> Vector:
+    """These are far too large: W is negative there. Write out all four entries of G, each a sum over both
+    features, and give each its term in the double sum."""
+    return np.ones(2)
 
 
 @best_lam.mistake

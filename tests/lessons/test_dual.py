@@ -24,6 +24,18 @@ def test_the_two_points():
     assert lesson.answer("best_values").tolist() == [0.25, 0.25]
 
 
+def test_the_worked_example_is_a_real_solution():
+    svm, lam = trained([[3, 2], [1, 1]], [1, -1], C=100)
+    assert np.allclose([*lam, *svm.coef_[0], *svm.intercept_], [0.4, 0.4, 0.8, 0.4, -2.2])
+
+
+def test_the_last_picture_shows_the_true_minimum_and_stays_below_the_cap():
+    y = np.repeat([1, -1], 8)
+    svm, lam = trained(0.7 * np.random.default_rng(2).normal(size=(16, 2)) + 1.2 * y[:, None], y, C=10)
+    assert np.sum(svm.coef_**2) / 2 == pytest.approx(0.8044, abs=1e-4)
+    assert lam.max() < 1
+
+
 @pytest.mark.parametrize("C", [0.1, 2])
 def test_the_dual_meets_the_primal_at_the_solution_of_scikit_learn(C):
     y = np.repeat([1, -1], 30)
