@@ -312,6 +312,12 @@ def from_a_zero_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float
 
 
 @six_theta0.mistake
+def from_the_last_zero_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
+    """You used a point with λ = 0, which may lie far beyond the edge. Which group has a known score?"""
+    return (y - X @ theta)[lam == 0][-1]
+
+
+@six_theta0.mistake
 def from_a_capped_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
     """You used a point with λ = C, whose score may be anything up to 1. Which group has a known score?"""
     return (y - X @ theta)[lam == C][0]
@@ -339,6 +345,18 @@ def six_theta0_product_added(X: Matrix, y: Vector, lam: Vector, theta: Vector, C
 def six_theta0_on_the_boundary(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
     """You put a free point on the decision boundary. It lies on an edge of the margin."""
     return -theta @ X[2]
+
+
+@six_theta0.mistake
+def product_added_at_point_5(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
+    """The sign is wrong on θᵀx. Try the other free point: the two must agree."""
+    return y[4] + theta @ X[4]
+
+
+@six_theta0.mistake
+def point_5_on_the_boundary(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
+    """You put a free point on the decision boundary. It lies on an edge of the margin."""
+    return -theta @ X[4]
 
 
 @intercept.mistake
@@ -436,6 +454,18 @@ def price_times_slack() -> list[float]:
 def inside_is_free() -> list[float]:
     """The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"""
     return [2, 0, 5, 0]
+
+
+@multipliers.mistake
+def inside_is_halfway() -> list[float]:
+    """The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"""
+    return [2.5, 0, 5, 0]
+
+
+@multipliers.mistake
+def negative_multiplier() -> list[float]:
+    """A multiplier is never negative, even when the score is. Which rows of the table allow a negative score?"""
+    return [5, 0, -5, 0]
 
 
 @choice
