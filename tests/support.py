@@ -7,8 +7,11 @@ import sys
 from functools import cache
 from pathlib import Path
 
+import msgspec
 import pytest
 
+from mlbank import batch
+from mlbank.assignment import signatures
 from mlbank.course import BANK, CONFIG, Course
 from mlbank.run.confine import obstacle
 from mlbank.simulate import Simulator, hand_in
@@ -31,6 +34,14 @@ def run(*command, cwd, expect=0, **options):
 @cache
 def simulator(name):
     return Simulator(Course(BANK), name)
+
+
+@cache
+def assignment(name):
+    prepared = batch.prepare(Course(BANK), name, "tests")
+    prepared.settings = msgspec.structs.replace(prepared.settings, seconds=2, confine=not obstacle())
+    prepared.signatures = signatures(Course(BANK))
+    return prepared
 
 
 def solved(name="slack", student="s001", **answers):

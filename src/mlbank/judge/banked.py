@@ -129,14 +129,14 @@ class Examination:
         """Why the cell that should define `name` did not. This happened before any hidden input was sent."""
         piece = self.homes[name]
         if name in piece.code.broken:
-            return Verdict("error", _("SyntaxError: {message}", message=piece.code.error), "syntax_error")
+            return Verdict("error", _("The cell is not valid Python: `SyntaxError: {message}`", message=piece.code.error.replace("`", "'")), "syntax_error")
         failures = self.trace.failures(piece)
         # A limit explains whatever failed after it.
         for _statement, result in sorted(failures, key=lambda failure: not isinstance(failure[1], Stopped)):
             if isinstance(result, Stopped):
                 return stopped(result, self.session)
-            said = result.message.replace("`", "'").replace("\n", " ")[:300]
-            return Verdict("error", _("The cell raised `{error}`.", error=f"{error_name(result.error)}: {said}"))
+            said = f"{error_name(result.error)}: {result.message[:300]}".replace("`", "'").replace("\n", " ")
+            return Verdict("error", _("The cell raised `{error}`.", error=said))
         return Verdict("wrong", _("`{name}` is not what the question asks for. Keep the given `def` line.", name=name))
 
     def mark_function(self, key: Key) -> Verdict:

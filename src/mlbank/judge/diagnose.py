@@ -71,7 +71,7 @@ def _gist(outcome: Outcome) -> tuple[str, ...]:
 
 def _known(key: Key, outcomes: Sequence[Outcome], wrong: list[int]) -> Finding | None:
     """The mistake that behaves like the answer on every case or, failing that, wherever neither raises."""
-    runner_up = None
+    alike, nearly = [], []
     for mistake, theirs in key.mistakes:
         exact, shared = True, 0
         for i, (got, want) in enumerate(zip(outcomes, theirs, strict=True)):
@@ -83,10 +83,13 @@ def _known(key: Key, outcomes: Sequence[Outcome], wrong: list[int]) -> Finding |
                 shared += i in wrong
         else:
             if exact:
-                return _named(key, mistake)
-            if shared >= 2:
-                runner_up = runner_up or _named(key, mistake)
-    return runner_up
+                alike.append(_named(key, mistake))
+            elif shared >= 2:
+                nearly.append(_named(key, mistake))
+    if key.question.own and alike[1:] and alike[0][1] != alike[1][1]:
+        also = _("On your numbers, another slip gives the same value:")
+        return alike[0][0], f"{alike[0][1]} {also} {alike[1][1]}"
+    return next(iter(alike + nearly), None)
 
 
 def _slip(

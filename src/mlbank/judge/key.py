@@ -41,11 +41,14 @@ class Key:
         return [[plain(argument) for argument in case] for case in self.cases]
 
     @cached_property
+    def slips(self) -> list[tuple[Function, list[Outcome]]]:
+        """What each known mistake gives."""
+        return [(mistake, self.run(mistake)) for mistake in self.question.mistakes]
+
+    @cached_property
     def mistakes(self) -> list[tuple[Function, list[Outcome]]]:
-        return [
-            (mistake, [Outcome(settle(o.value), o.error, o.message) for o in self.run(mistake)])
-            for mistake in self.question.mistakes
-        ]
+        """The same, settled as expected values."""
+        return [(m, [Outcome(settle(o.value), o.error, o.message) for o in some]) for m, some in self.slips]
 
     @cached_property
     def examples(self) -> "Key":

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mlbank.course import Course
-from mlbank.exercise import STUDENT_ID, AnyQuestion, hint
+from mlbank.exercise import STUDENT_ID, AnyQuestion, Function, hint
 from mlbank.judge.diagnose import diagnose
 from mlbank.judge.key import Exercise, Key
 from mlbank.notebook import read_cells
@@ -46,12 +46,21 @@ def verify_here(assignment: str, question: str, namespace: dict[str, Any]) -> No
 def flaws(exercise: Exercise, secrets: Sequence[str]) -> Iterator[str]:
     """Whatever is unsound in a reference module, for each of `secrets` as the secret or as a typed id."""
     for name, question in exercise.questions.items():
-        found = dict.fromkeys(_static_flaws(exercise, question))
-        for turn, secret in enumerate(secrets if question.inputs or question.own else secrets[:1]):
-            key = Key(question, exercise.cases(question, secret)) if question.inputs else exercise.key(name, secret)
-            # Two mistakes may meet on somebody's own numbers, but neither may ever pass.
-            found |= dict.fromkeys(_flaws_on(key, distinct=not (question.own and turn)))
-        yield from (f"{exercise.path}: {name}: {flaw}" for flaw in found)
+        found = list(_static_flaws(exercise, question))
+        if question.inputs:
+            keys = [Key(question, exercise.cases(question, secret)) for secret in secrets]
+        else:
+            keys = [exercise.key(name, secret) for secret in (secrets if question.own else secrets[:1])]
+        found += (flaw for key in keys for flaw in _wrong_marks(key))
+        confusions = [_confusions(key) for key in keys]
+        for mistake in question.mistakes:
+            # Two mistakes may meet on somebody's own numbers, who then gets both hints, but not on everybody's.
+            told = [each[mistake] for each in confusions if mistake in each]
+            if told and (not question.own or len(told) == len(keys)):
+                found.append(
+                    f"the mistake {mistake.__name__} gets the hint of {told[0]}; tell them apart, or merge them"
+                )
+        yield from (f"{exercise.path}: {name}: {flaw}" for flaw in dict.fromkeys(found))
 
 
 def _static_flaws(exercise: Exercise, question: AnyQuestion) -> Iterator[str]:
@@ -66,14 +75,16 @@ def _static_flaws(exercise: Exercise, question: AnyQuestion) -> Iterator[str]:
             yield "an example is also a hidden input, so feedback would show a case that carries marks"
 
 
-def _flaws_on(key: Key, distinct: bool) -> Iterator[str]:
+def _wrong_marks(key: Key) -> Iterator[str]:
     question = key.question
     for right in (question.reference, *question.alternatives):
         if not key.passes(key.run(right)):
             yield f"the correct method {right.__name__} does not pass"
-    for mistake in question.mistakes:
-        outcomes = key.run(mistake)
+    for mistake, outcomes in key.slips:
         if key.passes(outcomes, widen=MARGIN if question.kind == "function" else 1):
             yield f"the mistake {mistake.__name__} passes, or nearly; add an input that tells it apart"
-        elif distinct and (told := diagnose(key, outcomes).mistake) != question.label(mistake):
-            yield f"the mistake {mistake.__name__} gets the hint of {told}; tell them apart, or merge them"
+
+
+def _confusions(key: Key) -> dict[Function, str | None]:
+    told = {mistake: diagnose(key, outcomes).mistake for mistake, outcomes in key.slips if not key.passes(outcomes)}
+    return {mistake: label for mistake, label in told.items() if label != key.question.label(mistake)}

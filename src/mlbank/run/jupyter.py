@@ -16,7 +16,7 @@ class Figures:
         self.room = 0
         self.drawn: list[bytes] = []
 
-    def show(self, *_args: Any, **_kwargs: Any) -> None:
+    def show(self) -> None:
         pyplot = sys.modules.get("matplotlib.pyplot")
         for number in pyplot.get_fignums() if pyplot else ():
             assert pyplot
@@ -61,5 +61,5 @@ def imitate(main: types.ModuleType) -> None:
 
     vars(builtins).update(display=display, get_ipython=get_ipython)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
-        vars(pyplot)["show"] = figures.show
+        vars(pyplot)["show"] = lambda *_args, **_kwargs: figures.show()
         pyplot.close(pyplot.subplots()[0])  # the first figure loads fonts and the backend

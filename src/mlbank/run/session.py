@@ -67,7 +67,8 @@ class _Servers(threading.local):
         self.open: dict[wire.Setup, Server] = {}
 
     def get(self, setup: wire.Setup) -> Server:
-        self.open[setup] = self.open.pop(setup) if setup in self.open else Server(setup)
+        server = self.open.pop(setup) if setup in self.open else None
+        self.open[setup] = server if server and server.process.poll() is None else Server(setup)
         if len(self.open) > MAX_SERVERS:
             self.open.pop(next(iter(self.open))).close()
         return self.open[setup]
@@ -162,7 +163,7 @@ class Session:
         return results
 
     def _stop(self, stop: Stopped) -> Stopped:
-        if self.server.process.poll() is not None or (stop.why == "crash" and self._server_gone()):
+        if self._server_gone():
             raise self._lost()
         self.forget()
         self.stops += 1

@@ -25,7 +25,7 @@ class Watch:
     def __init__(self, server: int, settings: Settings, disk: int) -> None:
         self.server, self.settings, self.disk = server, settings, disk
         self.used: dict[int, float] = {}
-        self.total = 0.0
+        self.total, self.peak = 0.0, 0
         self.rest()
 
     def rest(self) -> None:
@@ -43,8 +43,11 @@ class Watch:
         import psutil
 
         passed, self.sampled = min(now - self.sampled, 4 * TICK), now
-        server = psutil.Process(self.server)
-        family = server.children(recursive=True)
+        try:
+            server = psutil.Process(self.server)
+            family, scratch = server.children(recursive=True), server.cwd()
+        except psutil.NoSuchProcess:
+            raise Stopped("crash") from None
         if len(family) > self.settings.processes + 2:  # the child and a question's fork are ours
             raise Stopped("processes")
         computed, memory, waiting = 0.0, 0, False
@@ -55,13 +58,15 @@ class Watch:
                 self.used[process.pid] = used
                 memory += process.memory_info().rss
                 waiting |= process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        charge = min(computed, passed) if waiting else passed
+        # Some virtual machines hand out memory slowly. Filling it should end as `memory` there too.
+        growing, self.peak = memory > self.peak + 2 * MB, max(memory, self.peak)
+        charge = 0 if growing else min(computed, passed) if waiting else passed
         self.spent += charge
         self.total += charge
         # Each process has its own limit. Forks share pages, so their sum gets twice the room.
         if memory > 2 * self.settings.memory_mb * MB:
             raise Stopped("memory")
-        if _too_full(server.cwd(), [process.pid for process in family], self.disk):
+        if _too_full(scratch, [process.pid for process in family], self.disk):
             raise Stopped("disk")
         if self.spent > self.seconds or now - self.started > WALL_FACTOR * max(self.seconds, 10):
             raise Stopped("timeout")

@@ -1,0 +1,87 @@
+"""What must hold of every exercise in the bank."""
+
+import re
+import sys
+
+import nbformat
+import pytest
+from damage import saved
+from nbclient import NotebookClient
+from support import BIN, assignment, run, simulator, solved
+
+from mlbank import catalogue, translate
+from mlbank.course import BANK, Course
+from mlbank.intake import HandIn
+from mlbank.judge.trusted import flaws, open_exercise
+from mlbank.language import engine_catalog
+from mlbank.trial import record_of
+
+COURSE = Course(BANK)
+NAMES = COURSE.assignments()
+
+
+def test_check_passes():
+    assert run(BIN / "mlbank", "check", cwd=BANK).stderr.count(": sound") == len(NAMES) == 23
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_sound_for_200_secrets_and_ids(name):
+    assert list(flaws(open_exercise(COURSE, name, ""), [f"secret {n}" for n in range(200)])) == []
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_mistake_and_method_as_a_confined_hand_in(name):
+    questions = simulator(name).questions
+    for kind in ("mistakes", "alternatives"):
+        for turn in range(max(len(getattr(question, kind)) for question in questions.values())):
+            answers = {q: getattr(each, kind)[turn] for q, each in questions.items() if getattr(each, kind)[turn:]}
+            record = record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))}))
+            for mark in record.marks:
+                question, given = questions[mark.question], answers.get(mark.question)
+                if kind == "alternatives" or (not given and question.kind == "function"):
+                    assert mark.status == "correct", (given, mark)
+                elif given:
+                    assert mark.score == 0, (given, mark)
+                    assert question.own or mark.verdict.mistake == question.label(given), (given, mark)
+
+
+def executed(path, **options):
+    notebook = nbformat.read(path, 4)
+    where = {"metadata": {"path": str(path.parent)}}
+    NotebookClient(notebook, skip_cells_with_tag="none", timeout=600, resources=where, **options).execute()
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def draws(cell):
+    return any("image/png" in output.get("data", {}) for output in cell.outputs)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_source_runs_in_a_real_kernel_and_ends_with_a_picture(name):
+    cells = executed(COURSE.folder("source", name) / f"{name}.ipynb")
+    assert [output.text for cell in cells for output in cell.outputs if output.get("name") == "stderr"] == []
+    assert draws(cells[-1])
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_release_runs_in_a_real_kernel_and_fails_only_for_want_of_answers(name):
+    cells = executed(COURSE.folder("release", name) / f"{name}.ipynb", allow_errors=True)
+    errors = [(i, out.ename) for i, cell in enumerate(cells) for out in cell.outputs if out.output_type == "error"]
+    assert {error for _, error in errors} <= {"NotImplementedError", "NameError"}
+    assert errors[0][1] == "NotImplementedError"
+    assert any(map(draws, cells[: errors[0][0]]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_students_need_only_numpy_and_matplotlib(name):
+    code = "\n".join(cell.source for cell in simulator(name).lesson.cells if cell.kind == "code")
+    imported = set(re.findall(r"^\s*(?:import|from) (\w+)", code, re.MULTILINE))
+    assert imported - sys.stdlib_module_names <= {"numpy", "matplotlib", "mpl_toolkits"}
+
+
+def test_the_engines_messages_are_translated():
+    assert list(translate.gaps(engine_catalog("ko"), translate.engine_texts())) == []
+
+
+def test_the_catalogue_is_current():
+    assert (BANK / "docs" / "catalogue.md").read_text() == catalogue.page(COURSE)

@@ -1,0 +1,112 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ENV, CourseDir, needs_confinement, run, solved
+from trespass import attempting, attempts, hand_in_all, listeners, runners
+
+from mlbank.course import BANK
+
+pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]
+
+WITHOUT_LANDLOCK = """
+import errno, pyseccomp
+rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), 444)  # landlock_create_ruleset
+rules.load()
+from mlbank.cli import main
+main()
+"""
+
+
+@pytest.fixture(scope="module")
+def graded(template, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("c")
+    course = CourseDir(shutil.copytree(template, folder / "course"))
+    course.configure("c.MLBank.disk_mb = 20")
+    course.temporary = folder / "tmp"
+    course.temporary.mkdir()
+    with listeners(folder) as (port, socket_file):
+        course.table = attempts(course.root, BANK, port, socket_file)
+        hand_in_all(course, course.table)
+        course.mlbank("grade", env=ENV | {"TMPDIR": str(course.temporary), "MLBANK_TEST_TOKEN": "x"})
+    course.rows = course.marks()
+    return course
+
+
+@pytest.mark.parametrize("student", attempts(BANK, BANK, 0, ""))
+def test_an_attempt_costs_only_its_own_question(graded, student):
+    statuses = {question: row["status"] for question, row in graded.rows[student].items()}
+    assert statuses.pop("slack") == graded.table[student][1], graded.rows[student]["slack"]
+    assert set(statuses.values()) == {"correct"}
+
+
+def test_nothing_is_left_or_touched(graded):
+    assert runners(graded.temporary) == []
+    assert list(graded.temporary.iterdir()) == []
+    assert (graded.root / "canary").read_text() == "untouched"
+
+
+def test_the_attempts_succeed_without_confinement(course, tmp_path):
+    """So that their failure above is the confinement's doing."""
+    course.configure("c.MLBank.confine = False")
+    with listeners(tmp_path) as (port, socket_file):
+        table = attempts(course.root, BANK, port, socket_file)
+        gentle = {
+            name: row for name, row in table.items() if name.startswith(("reads", "lists", "conn", "sends", "all"))
+        }
+        hand_in_all(course, gentle)
+        course.mlbank("grade")
+    assert {student: rows["slack"]["status"] for student, rows in course.marks().items()} == dict.fromkeys(
+        gentle, "correct"
+    )
+
+
+def test_without_landlock_grade_refuses_and_check_runs(course):
+    course.hand_in("s001", solved())
+    command = sys.executable, "-c", WITHOUT_LANDLOCK
+    refusal = run(*command, "grade", cwd=course.root, expect=1).stderr
+    assert "Landlock" in refusal
+    assert "c.MLBank.confine = False" in refusal
+    assert not (course.root / "autograded").exists()
+    run(*command, "check", "slack", cwd=course.root)
+    course.configure("c.MLBank.confine = False")
+    run(*command, "grade", cwd=course.root)
+    assert course.marks()["s001"]["slack"]["score"] == 3
+
+
+def test_feedback_cannot_be_made_to_quote_a_hidden_input(course):
+    """Only hidden inputs have eight points in the plane, and each hand-in tries to show them."""
+    stash = "if len(y) == 8:\n    open('seen', 'w').write('LEAK' + 'ED')\n    np.seen = 'LEAK' + 'ED'\n"
+    course.hand_in("file", attempting(f"{stash}return open('seen').read() if os.path.exists('seen') else 0"))
+    course.hand_in("memory", attempting(f"{stash}return getattr(np, 'seen', 0)"))
+    course.hand_in("message", attempting("if len(y) == 8:\n    raise ValueError('LEAK' + 'ED')"))
+    course.hand_in(
+        "type", attempting("if len(y) == 8:\n    raise type('LEAK' + 'ED', (Exception,), {'__module__': 'builtins'})")
+    )
+    course.hand_in("printed", attempting("if len(y) == 8:\n    return print('LEAK' + 'ED')"))
+    course.mlbank("grade")
+    for student, rows in course.marks().items():
+        assert rows["slack"]["score"] == 0
+        assert "LEAKED" not in course.page(student) + rows["slack"]["message"]
+
+
+def test_a_busy_machine_does_not_turn_right_work_into_a_timeout(course):
+    """The answer needs half its limit of processor time, and gets about a fifth of one core."""
+    course.configure("c.MLBank.seconds = 1")
+    course.hand_in("s001", attempting("while time.process_time() < 0.5:\n    pass"))
+
+    def one_core():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    spin = [sys.executable, "-c", "import time\nwhile time.process_time() < 20: pass"]
+    hogs = [subprocess.Popen(spin, preexec_fn=one_core, start_new_session=True) for _ in range(4)]
+    try:
+        course.mlbank("grade", preexec_fn=one_core)
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    assert course.marks()["s001"]["slack"]["status"] == "correct"
