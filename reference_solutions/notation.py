@@ -31,7 +31,7 @@ def x0_counted() -> list[int]:
 
 @sizes.mistake
 def target_counted() -> list[int]:
-    """You count a column that is not a feature. The price is what we predict, and the ride number is only a label."""
+    """You count a column that is not a feature. The price is what we predict, and the ride number only names a row."""
     return [5, 3, 4]
 
 
@@ -39,6 +39,12 @@ def target_counted() -> list[int]:
 def n_and_d_swapped() -> list[int]:
     """n and d are swapped. Which of them counts the rows?"""
     return [2, 5, 3]
+
+
+@sizes.mistake
+def swapped_throughout() -> list[int]:
+    """n and d are swapped. Which of them counts the rows?"""
+    return [2, 5, 6]
 
 
 @sizes.mistake
@@ -94,6 +100,12 @@ def indices_swapped() -> list[int]:
     return [6, 15, 1, 15]
 
 
+@entries.mistake
+def first_indices_swapped() -> list[int]:
+    """The two indices are swapped. The superscript picks the example, and the subscript picks the feature."""
+    return [6, 2, 1, 15]
+
+
 @by_hand()
 def updated() -> list[int]:
     return [9, 2]
@@ -115,6 +127,18 @@ def second_skipped() -> list[int]:
 def solved_as_equations() -> list[int]:
     """You solved two equations. `:=` is not a claim that two sides are equal: it overwrites its left side."""
     return [0, 0]
+
+
+@updated.mistake
+def swapped() -> list[int]:
+    """You exchanged the two values. Carry out just what is written: which instruction changes θ₀, and to what?"""
+    return [7, 2]
+
+
+@updated.mistake
+def second_first() -> list[int]:
+    """You carried out the second instruction first. Each one changes what the next one reads, so the order matters."""
+    return [-3, -5]
 
 
 @updated.mistake
@@ -280,7 +304,8 @@ def sum_then_square(X: Matrix, y: Vector, theta: Vector) -> float:
 
 @cost_at_best.mistake
 def errors_cancel(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The errors of this line add up to zero, but their squares do not. Square each one before you add."""
+    """A cost of zero needs every point on the line. These errors cancel if you add them as they are: square each
+    one first."""
     return np.sum(X @ theta - y)
 
 
