@@ -261,6 +261,12 @@ def product_of_sums(x: Vector, y: Vector) -> list[int]:
 
 
 @Xty.mistake
+def zero_as_one(x: Vector, y: Vector) -> Vector:
+    """Look at the first point's term in your second entry. Its y is multiplied by its x."""
+    return Xty(np.maximum(x, 1), y)
+
+
+@Xty.mistake
 def Xty_first_point_dropped(x: Vector, y: Vector) -> Vector:
     """The point with x = 0 is missing from your first entry. Its row of X still starts with a 1."""
     return Xty(x[1:], y[1:])
@@ -361,6 +367,19 @@ def through_the_origin(x: Vector, y: Vector) -> list[float]:
     return [0, (x @ y) / (x @ x)]
 
 
+@theta.mistake
+def inverse_rounded(x: Vector, y: Vector) -> Vector:
+    """You rounded the inverse, and multiplying made the error larger. Keep whole numbers, and divide last."""
+    return np.linalg.inv(XtX(x, y)).round(2) @ Xty(x, y)
+
+
+@theta.mistake
+def determinant_rounded(x: Vector, y: Vector) -> Vector:
+    """You rounded 1 over the determinant, and multiplying made the error larger. Keep whole numbers, and divide
+    last."""
+    return round(1 / np.linalg.det(XtX(x, y)), 2) * determinant_forgotten(x, y)
+
+
 @my_theta.mistake
 def through_the_ends(x: Vector, y: Vector) -> Vector:
     """This line joins your first and last points. The best line answers to all four, and need not touch any."""
@@ -394,6 +413,12 @@ def intercept_dropped(x: Vector, y: Vector) -> float:
 def targets_squared(x: Vector, y: Vector) -> float:
     """You squared the targets or the predictions themselves. The cost squares the differences between them."""
     return np.sum(y**2) / 2
+
+
+@least_cost.mistake
+def about_the_mean(x: Vector, y: Vector) -> float:
+    """You measure each target from the mean of the targets. A residual is measured from the line's prediction."""
+    return np.sum((y - y.mean()) ** 2) / 2
 
 
 @normal_equation.mistake
