@@ -143,6 +143,13 @@ def transpose_missing(X: Matrix, y: Vector, theta: Vector) -> Vector:
 
 
 @gradient.mistake
+def bracket_missing(X: Matrix, y: Vector, theta: Vector) -> Vector:
+    """`y` has an entry for each example, and it is subtracted from something with an entry for each parameter.
+    Xᵀ must multiply the whole error, `y` included: check your brackets."""
+    return X.T @ X @ theta - y
+
+
+@gradient.mistake
 def not_summed(X: Matrix, y: Vector, theta: Vector) -> Matrix:
     """`*` multiplies entry by entry, so each example's term is there, but they are not added up."""
     return X.T * (X @ theta - y)
@@ -416,46 +423,46 @@ def halving_rate(x: Vector) -> float:
 
 
 @choice
-def rising_cost() -> str:
-    return "b"
-
-
-@rising_cost.mistake
-def more_steps() -> str:
-    """Each step multiplies the gap by the same factor. If that makes it grow now, what will more steps do?"""
-    return "a"
-
-
-@rising_cost.mistake
-def larger_rate() -> str:
-    """This cost is a single bowl, with no hill to get over. How can a step that sets off downhill end up higher?"""
-    return "c"
-
-
-@rising_cost.mistake
-def local_minimum() -> str:
-    """The least-squares cost has no poor local minima, and near a minimum the cost would level off, not soar."""
+def new_units() -> str:
     return "d"
 
 
-@choice
-def which_moves() -> str:
-    return "c"
-
-
-@which_moves.mistake
-def neither() -> str:
-    """θ is the best for all the examples together. Is each example's own term of the gradient zero, or only the sum?"""
+@new_units.mistake
+def larger_rate() -> str:
+    """Larger x values make the bowl curve more sharply. Does a sharper bowl allow a longer stride?"""
     return "a"
 
 
-@which_moves.mistake
-def both() -> str:
-    """The errors are not zero, but their terms can cancel. What is the gradient at the bottom of the bowl?"""
+@new_units.mistake
+def units_ignored() -> str:
+    """The best line is the same, but the bowl is not. Look at the factor: does c depend on the units of x?"""
     return "b"
 
 
-@which_moves.mistake
-def batch_only() -> str:
-    """A batch step is α times the whole gradient. What is that at the bottom of the bowl?"""
+@new_units.mistake
+def in_proportion() -> str:
+    """The rate must fall, but c is not proportional to x. Put 10x in place of x in the formula for c."""
+    return "c"
+
+
+@choice
+def at_the_bottom() -> str:
+    return "b"
+
+
+@at_the_bottom.mistake
+def always_downhill() -> str:
+    """An LMS step goes downhill for one example, not for all of them. Can any θ cost less than this one?"""
+    return "a"
+
+
+@at_the_bottom.mistake
+def below_the_bottom() -> str:
+    """Can any θ cost less than this one? And whose error does an LMS step try to correct?"""
+    return "c"
+
+
+@at_the_bottom.mistake
+def nothing_moves() -> str:
+    """A batch step would not move. But is each example's own term of the gradient zero here, or only their sum?"""
     return "d"

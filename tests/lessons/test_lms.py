@@ -40,11 +40,23 @@ def test_descent_follows_finite_differences_step_by_step():
         assert np.allclose(lesson.gradient_descent(X, y, start, alpha, steps), theta, atol=1e-4)
 
 
-def test_descent_ends_at_the_fit_of_scikit_learn_where_only_an_lms_step_moves():
+def test_descent_ends_at_the_fit_of_scikit_learn_where_an_lms_step_helps_one_example_and_raises_the_cost():
     X, y, theta = lesson.START
     best = LinearRegression(fit_intercept=False).fit(X, y).coef_
     assert np.allclose(lesson.gradient_descent(X, y, theta, 0.1, 500), best)
-    assert not np.allclose(lesson.lms_step(X[0], y[0], best, 0.1), best)
+    for x, target in zip(X, y, strict=True):
+        moved = lesson.lms_step(x, target, best, 0.01)
+        assert abs(x @ moved - target) < abs(x @ best - target)
+        assert mean_squared_error(y, X @ moved) > mean_squared_error(y, X @ best)
+    assert lesson.answer("at_the_bottom") == "b"
+
+
+def test_only_one_rate_repeats_the_walk_in_new_units():
+    X, y, start = np.array([[1], [3]]), np.array([2, 5]), np.zeros(1)
+    before = X @ lesson.gradient_descent(X, y, start, 0.01, 3)
+    rates = {"a": 0.1, "b": 0.01, "c": 0.001, "d": 0.0001}
+    after = {k: 10 * X @ lesson.gradient_descent(10 * X, y, start, rate, 3) for k, rate in rates.items()}
+    assert [k for k in rates if np.allclose(after[k], before)] == [lesson.answer("new_units")]
 
 
 def test_lms_step_agrees_with_scikit_learn():
