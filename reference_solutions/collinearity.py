@@ -41,6 +41,12 @@ def scaled_from_doubling(before: int, after: int) -> float:
 
 
 @work_ratio.mistake
+def doubling(before: int, after: int) -> float:
+    """That is the factor for twice the features. How many times as many features are there here?"""
+    return 2**3
+
+
+@work_ratio.mistake
 def work_itself(before: int, after: int) -> float:
     """This is the work for the larger model. The question asks how many times the earlier work that is."""
     return after**3
@@ -90,7 +96,9 @@ def intercept_changed(answer: Vector, theta: Vector, feet: int) -> bool:
 def predictions_changed(answer: Vector, theta: Vector, feet: int) -> bool:
     """Your weights make other predictions. Put 3x₁ in place of x₂, and collect the terms: what multiplies x₁, in
     the given model and in yours?"""
-    return bool(abs((answer - theta) @ [0, 1, feet]) < 1e-6)
+    # Thirds may be cut to two decimals, but a nudge smaller than that rounding must not pass for another θ.
+    rounding = 0.025 if abs(answer[2] - theta[2]) > 0.1 else 1e-6
+    return bool(abs((answer - theta) @ [0, 1, feet]) < rounding)
 
 
 @twin.requires
@@ -109,6 +117,13 @@ def weights_swapped(theta: Vector, feet: int) -> Vector:
 def one_for_one(theta: Vector, feet: int) -> Vector:
     """You kept the sum of the two weights, which works only for equal columns. Here x₂ is larger than x₁."""
     return theta + np.array([0, 1, -1])
+
+
+@twin.mistake
+def factor_reversed(theta: Vector, feet: int) -> Vector:
+    """The factor 3 is on the wrong weight. It is x₂ that is three times x₁: put 3x₁ in its place, and collect the
+    terms."""
+    return np.array([theta[0], 0, feet * theta[1] + theta[2]])
 
 
 @choice
@@ -161,6 +176,13 @@ def decimal_place(feature: float, first: float, second: float) -> Vector:
 def change_only(feature: float, first: float, second: float) -> Vector:
     """This is how far θ moves. The question asks where it ends up."""
     return shaken(feature, first, second) - barely_moved(feature, first, second)
+
+
+@shaken.mistake
+def old_target_subtracted(feature: float, first: float, second: float) -> Vector:
+    """You subtracted the old second target from the new one. Subtract the two equations: which target does the
+    first one have?"""
+    return shaken(feature, first, first + second - 5.002)
 
 
 @shaken.mistake
@@ -293,6 +315,14 @@ def by_inverse_as_a_column(X: Matrix, y: Vector, penalty: float) -> Matrix:
 
 
 @ridge.alternative
+def down_the_diagonal(X: Matrix, y: Vector, penalty: float) -> Vector:
+    A = np.dot(X.T, X).astype(float)
+    for j in range(len(A)):
+        A[j][j] += penalty
+    return np.dot(np.linalg.inv(A), np.dot(X.T, y))
+
+
+@ridge.alternative
 def by_extra_rows(X: Matrix, y: Vector, penalty: float) -> Vector:
     columns = X.shape[1]
     return np.linalg.lstsq(np.vstack([X, penalty**0.5 * np.eye(columns)]), np.append(y, np.zeros(columns)))[0]
@@ -350,6 +380,12 @@ def identity_of_rows(X: Matrix, y: Vector, penalty: float) -> Vector:
 def whole_number_penalty(X: Matrix, y: Vector, penalty: float) -> Vector:
     """When `X` holds integers, so does XᵀX, and a penalty written into it loses its fraction. Make a new array."""
     return ridge(X, y, int(penalty) if X.dtype.kind == "i" else penalty)
+
+
+@ridge.mistake
+def added_after_inverting(X: Matrix, y: Vector, penalty: float) -> Vector:
+    """The penalty is added after inverting, which is too late to mend XᵀX. Check your brackets."""
+    return (np.linalg.inv(X.T @ X) + penalty * np.eye(X.shape[1])) @ X.T @ y
 
 
 @ridge.mistake

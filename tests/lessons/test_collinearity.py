@@ -36,6 +36,14 @@ def test_a_twin_is_any_other_theta_with_the_same_predictions():
         assert all(holds(answer, *lesson.twin.on) for holds in lesson.twin.requirements) == right
 
 
+def test_a_twin_may_be_rounded_but_not_merely_nudged():
+    def passes(*answer):
+        return all(holds(np.array(answer), *lesson.twin.on) for holds in lesson.twin.requirements)
+
+    assert all(passes(2, *weights) for weights in [(0, 2.67), (0, 2.66), (4, 1.33), (5.03, 0.99)])
+    assert not any(passes(2, *weights) for weights in [(0, 2.7), (5.01, 1), (5, 1.001)])
+
+
 def test_condition_number_agrees_with_scipy():
     for (X,) in lesson.cases("condition_number"):
         stretches = svdvals(X)
