@@ -2,7 +2,7 @@
 
 import html
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -30,6 +30,8 @@ class Takeover(Exporter):
     them, gives a renamed notebook zero, deletes earlier results when it fails, and copies files into feedback/.
     """
 
+    parent: Any  # the converter
+
     def __init__(self, parent: Any, **options: Any) -> None:
         super().__init__(parent=parent, **options)
         parent.notebooks = sorted(path for paths in parent.assignments.values() for path in paths)
@@ -48,8 +50,8 @@ class Takeover(Exporter):
         if problems:
             raise NbGraderException("Something needs you. The log says what.")
 
-    def convert(self, course: Course, name: str) -> Iterator[str]:
-        """Do one assignment, and yield what needs a person."""
+    def convert(self, course: Course, name: str) -> Iterable[str]:
+        """Do one assignment, and say what needs a person."""
         raise NotImplementedError
 
     def wants(self, student: str) -> bool:
@@ -63,7 +65,7 @@ class Takeover(Exporter):
 
 
 class Grade(Takeover):
-    def convert(self, course: Course, name: str) -> Iterator[str]:
+    def convert(self, course: Course, name: str) -> Iterable[str]:
         everyone, log = course.students(name), self.parent.log
         students = list(filter(self.wants, everyone))
         if not self.parent.create_student:
@@ -86,10 +88,9 @@ class Grade(Takeover):
 class Pages(Takeover):
     """Our pages in place of nbgrader's, which show the hidden tests."""
 
-    def convert(self, course: Course, name: str) -> Iterator[str]:
+    def convert(self, course: Course, name: str) -> Iterable[str]:
         assignment = batch.prepare(course, name, course.secret())
         with course.lock(), gradebook.opened(course, create=False) as book:
-            book.register(assignment)
             records = [record for record in book.records(name) if self.wants(record.student)]
             students = [record.student for record in records]
             if self.parent.force:
@@ -97,7 +98,7 @@ class Pages(Takeover):
             feedback.publish(course, book, assignment, records)
         self.share(name, students)
         self.parent.log.info("%s: the feedback of %d hand-in(s) is up to date", name, len(records))
-        yield from ()
+        return []
 
 
 class EscapeNames(Preprocessor):
