@@ -364,6 +364,7 @@ def test_sheets_that_went_through_a_spreadsheet(graded):
         lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         lambda text: f"Marks, spring\n\n{text},,,,,,,\n\n".encode(),
         lambda text: text.replace(",007", ",7").rstrip().encode("cp1252", "replace"),
+        lambda text: text.replace("10.00", "1.000E+01").replace("(55)", "（55）").encode(),
         lambda text: text.replace("Slack", "slack:  What does a point OWE?").encode(),
     ]:
         assert fill(graded, change(blank))[0] == change(full)
@@ -374,6 +375,7 @@ def test_sheets_that_went_through_a_spreadsheet(graded):
 def test_sheets_that_cannot_be_filled_say_why(graded):
     for sheet, cause in [
         (zipped({"xl/workbook.xml": b""}), "save it as CSV UTF-8"),
+        (canvas() + "\n" * 200_000, "more than 200000 lines"),
         ("name,mark\nsim,\n", "is not a sheet that mlbank knows"),
         (canvas(title="Homework 3"), "has no column for it; it has Quiz (7), Homework 3 (55). In the sheet, make"),
         (canvas().replace("Quiz", "SLACK"), "not clear which column"),

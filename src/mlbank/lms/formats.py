@@ -12,7 +12,7 @@ from mlbank.lms.layouts import BLACKBOARD, CANVAS, MOODLE, fold
 from mlbank.lms.table import Row, number
 
 HEADER_WITHIN = 20  # rows
-CANVAS_COLUMN = re.compile(r"(.*)\(\d+\)", re.DOTALL)
+CANVAS_COLUMN = re.compile(r"(.*)[(（]\d+[)）]", re.DOTALL)
 BLACKBOARD_COLUMN = re.compile(r"(.*?)(?:\[[^][:]*:([^][]*)\] *)?\| *\d+", re.DOTALL)
 PARTICIPANT = re.compile(r"\D{3,40}(\d+)")
 
@@ -56,7 +56,8 @@ def read(path: Path, text: str) -> tuple[Sheet, list[Row]]:
     raise Problem(
         f"{path} is not a sheet that mlbank knows. It takes Canvas's gradebook export (with Student and ID), "
         "Blackboard's (with headings that end in |1234), or Moodle's grading worksheet for one assignment "
-        "(with Identifier, Grade and Maximum Grade: the grade type must be Point, not Scale)."
+        "(with Identifier, Grade and Maximum Grade: the grade type must be Point, not Scale). "
+        "It must list students, and in other languages keep its columns in their order."
     )
 
 
@@ -97,9 +98,9 @@ def _blackboard(header: Row, body: list[Row]) -> Sheet | None:
 
 def _moodle(header: Row, body: list[Row]) -> Sheet | None:
     """Headings are in the teacher's language, so the columns are known by what they hold."""
-    id_ = _find(header, "identifier") or 0
+    id_ = _find(header, "identifier", "id") or 0
     rows = [(row, match[1]) for row in body if (match := PARTICIPANT.fullmatch(row[id_]))]
-    if not rows or rows[0][0] is not body[0] or sum(map(bool, header.cells())) < 3:
+    if not rows or sum(map(bool, header.cells())) < 3 or _find(header, "scale"):
         return None
     columns = [{row[i] for row, _ in rows} for i in range(len(header.raw))]
     grade, most = _find(header, "grade"), _find(header, "maximumgrade")
@@ -108,7 +109,7 @@ def _moodle(header: Row, body: list[Row]) -> Sheet | None:
         figures = [all(re.fullmatch(r"-?[\d.,]*", cell) for cell in cells) for cells in columns]
         maxima = [i for i in range(3, len(columns) - 1) if figures[i - 1] and len(columns[i]) == 1 and figures[i]]
         most = max((i for i in maxima if any(columns[i])), default=None)
-        if most is None or not header[most]:
+        if most is None or not header[most] or rows[0][0] is not body[0]:
             return None
         grade = most - 1
     email = next((i for i in range(grade) if any("@" in cell for cell in columns[i]) and i != id_ + 1), None)

@@ -2,13 +2,14 @@
 
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from mlbank import Problem, WrongCall
 from mlbank.course import MB
 
-MAX_MB = 16
+MAX_MB, MAX_LINES = 16, 200_000
 DELIMITERS = ",;\t"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -44,6 +45,8 @@ def read(path: Path) -> tuple[str, str]:
     data = path.read_bytes()
     if data.startswith(WORKBOOKS):
         raise Problem(f"{path} is a workbook or a zip, not CSV. Use the LMS's own CSV file, or save it as CSV UTF-8.")
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise Problem(f"{path} has more than {MAX_LINES} lines, the limit for a sheet. Delete its empty rows.")
     encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding, "surrogateescape"), encoding
@@ -63,8 +66,10 @@ def split(text: str, delimiter: str) -> list[Row]:
 
 
 def number(text: str) -> float | None:
-    """12.5, 12,5, 1,200.5 or 1.200,5. None for anything else, and for 1,200, which has two meanings."""
-    text = re.sub(r"[\s']", "", text)
+    """12.5, 12,5, 1,200.5, 1.200,5 or 1.2E+3. None for anything else, and for 1,200, which has two meanings."""
+    text = re.sub(r"[\s']", "", unicodedata.normalize("NFKC", text))
+    if re.fullmatch(r"\d([.,]\d+)?E[-+]\d\d?", text, re.IGNORECASE):
+        return float(text.replace(",", "."))
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         return None
     match = re.fullmatch(r"(\d{1,9}|\d{1,3}(?:[.,]\d{3}){1,2})(?:[.,](\d+))?", text)
