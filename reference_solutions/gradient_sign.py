@@ -316,6 +316,12 @@ def derivative_left_in(x: Vector, y: int, h: float, alpha: float) -> Vector:
 
 
 @changes.mistake
+def added_to_features(x: Vector, y: int, h: float, alpha: float) -> Vector:
+    """The changes are added to `x`. It is the weights that move, not the features: return the changes alone."""
+    return x + changes(x, y, h, alpha)
+
+
+@changes.mistake
 def summed(x: Vector, y: int, h: float, alpha: float) -> float:
     """The changes are added into one number. Each weight needs its own."""
     return changes(x, y, h, alpha).sum()
@@ -403,6 +409,24 @@ def directions_truncated(x: Vector, y: int, h: float) -> Vector:
 
 
 @directions.mistake
+def directions_changes_rounded(x: Vector, y: int, h: float) -> Vector:
+    """Small changes are rounded to 0. Rounding does not give a sign: any move counts, however small."""
+    return np.sign(np.round((y - h) * x))
+
+
+@directions.mistake
+def directions_rate_left_out(x: Vector, y: int, h: float) -> Vector:
+    """`changes` is called with too few arguments. It needs a learning rate too: does it matter here which one?"""
+    return np.sign(changes(x, y, h))  # type: ignore[call-arg]
+
+
+@directions.mistake
+def directions_rate_undefined(x: Vector, y: int, h: float) -> Vector:
+    """`alpha` is not an argument of this function. Does a direction depend on the size of the learning rate?"""
+    raise NameError("name 'alpha' is not defined")
+
+
+@directions.mistake
 def directions_sizes_kept(x: Vector, y: int, h: float) -> Vector:
     """This is the gradient itself. Keep only the sign of each entry."""
     return (y - h) * x
@@ -427,26 +451,26 @@ def directions_in_words(x: Vector, y: int, h: float) -> list[str]:
 
 
 @choice
-def other_way() -> str:
-    return "a"
-
-
-@other_way.mistake
-def acts_as_a_brake() -> str:
-    """Look at the last column of the worked example. Does the weight with the negative feature cancel anything?"""
-    return "b"
-
-
-@other_way.mistake
-def feature_is_evidence() -> str:
-    """A feature's sign favours neither label until it meets a weight. And which way did the weight with a negative
-    feature move when the label was 0?"""
+def other_message() -> str:
     return "c"
 
 
-@other_way.mistake
-def changes_balance() -> str:
-    """Add up the changes in the worked example. And what would they be if every feature were positive?"""
+@other_message.mistake
+def every_score_falls() -> str:
+    """The step lowers the score of the first message. The second has other features: which weights do they meet, and
+    which way did each of those move?"""
+    return "a"
+
+
+@other_message.mistake
+def others_untouched() -> str:
+    """All messages share the same weights. Multiply each weight's change by the second message's feature, and add."""
+    return "b"
+
+
+@other_message.mistake
+def label_in_the_score() -> str:
+    """Its label would matter in a step of its own. Does a label appear in the score θᵀx?"""
     return "d"
 
 

@@ -28,6 +28,11 @@ def test_changes_and_directions_agree_with_finite_differences():
         assert np.array_equal(lesson.directions(x, y, h), np.sign(slope(x, y, h)))
 
 
+def test_the_step_raises_the_score_of_the_other_message():
+    assert slope(*lesson.MESSAGE) @ [1, 0, 0, 3, 0] > 0
+    assert lesson.other_message() == "c"
+
+
 def test_in_the_tug_of_war_one_example_outweighs_two():
     a, b, c = (slope(np.array([1, x]), y, h)[1] for x, y, h in [(3, 1, 0.9), (-2, 0, 0.1), (1, 0, 0.8)])
     assert min(a, b) > 0 > a + b + c
