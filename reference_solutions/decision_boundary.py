@@ -7,7 +7,7 @@ import numpy as np
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
 THETA = np.array([2, 3, -4])
-FIVE = np.array([[1, 3, 1], [1, 1, 3], [1, 2, 2], [1, 0.75, 1], [1, -2, 0]])
+FIVE = np.array([[1, 1, 1], [1, 1, 3], [1, 2, 2], [1, 0.75, 1], [1, -2, 0]])
 
 EXAMPLES = [
     (np.array([[1.0, 3, 1], [1, 0, 2], [1, 1, 1], [1, 1, 0.75], [1, 0, -0.5]]), np.array([-1.0, 2, -1])),
@@ -54,6 +54,12 @@ def score_against_half(X: Matrix, theta: Vector) -> Vector:
     return X @ theta >= 0.5
 
 
+@decisions.mistake
+def decisions_small_score(X: Matrix, theta: Vector) -> Vector:
+    """Work out the score of point 4 again, with no rounding. Only its sign counts, not whether it reaches one half."""
+    return (X @ theta >= 0.5) | (X @ theta == 0)
+
+
 @predict.mistake
 def score_above_half(X: Matrix, theta: Vector) -> Vector:
     """The score must pass one half here, but that is the threshold for the probability h. Find the threshold for the
@@ -84,6 +90,7 @@ def labels_swapped(X: Matrix, theta: Vector) -> Vector:
 
 
 @predict.mistake
+@decisions.mistake
 def intercept_dropped(X: Matrix, theta: Vector) -> Vector:
     """θ₀ is never used, so your boundary always passes through the origin. The score starts with θ₀x₀."""
     return predict(X[:, 1:], theta[1:])
@@ -286,6 +293,14 @@ def height_not_divided(theta: Vector) -> Vector:
 @boundary_line.mistake
 @my_line.mistake
 @line.mistake
+def intercept_as_height(theta: Vector) -> Vector:
+    """The slope is right, but c is not θ₀ itself. Put x₁ = 0 in the boundary's equation, and solve for x₂."""
+    return np.array([-theta[1] / theta[2], theta[0]])
+
+
+@boundary_line.mistake
+@my_line.mistake
+@line.mistake
 def score_of_one_half(theta: Vector) -> Vector:
     """This is the line on which the score is one half. On the boundary it is h that is one half. What is the score?"""
     return boundary_line(theta - [0.5, 0, 0])
@@ -365,18 +380,18 @@ def remedy() -> str:
 
 
 @remedy.mistake
-def train_longer() -> str:
-    """Training only chooses among the lines. If none of them splits the data, can a better search find one?"""
+def linear_feature() -> str:
+    """Write out the score with θ₂(2x₁ + 1) added, and collect the terms. Is it a new kind of score?"""
     return "a"
 
 
 @remedy.mistake
-def move_the_threshold() -> str:
-    """A threshold on h is a threshold on the score. What shape is the set of points with one fixed score?"""
+def any_curve_will_do() -> str:
+    """Being non-linear is not enough. Plot the four points and join the two of each class. Do the segments meet?"""
     return "c"
 
 
 @remedy.mistake
-def linear_feature() -> str:
-    """Write out the score with θ₃(x₁ + x₂) added, and collect the terms in x₁ and in x₂. Is it a new kind of score?"""
+def left_from_right() -> str:
+    """This feature tells left from right, but each side holds both labels. What do the points with label 1 share?"""
     return "d"

@@ -13,10 +13,20 @@ def line_by_search(theta):
     return np.polyfit([0, 1], heights, 1)
 
 
+def splits(ones, zeros):
+    rows = [(-1, -a, -b) for a, b in ones] + [(1, *x) for x in zeros]
+    return linprog([0, 0, 0], rows, [-1] * len(rows), bounds=(None, None)).success
+
+
 def test_the_five_points_include_a_tie_and_a_score_below_one_half():
-    assert (lesson.FIVE @ lesson.THETA).tolist() == [7, -7, 0, 0.25, -4]
+    assert (lesson.FIVE @ lesson.THETA).tolist() == [1, -7, 0, 0.25, -4]
     assert lesson.answer("decisions").tolist() == [1, 0, 1, 1, 0]
     assert lesson.answer("line").tolist() == [0.75, 0.5]
+
+
+def test_the_five_points_tell_the_mistakes_apart():
+    wrong = [tuple(mistake(lesson.FIVE, lesson.THETA)) for mistake in lesson.decisions.mistakes]
+    assert len(set(wrong)) == len(wrong)
 
 
 def test_predict_agrees_with_scikit_learn():
@@ -43,9 +53,13 @@ def test_the_separable_sets_are_those_that_a_linear_programme_splits():
         "c": ([(1, 1)], [(0, 0), (3, 0), (0, 3)]),
         "d": ([(2, 0), (2, 2)], [(1, 0), (1, 2)]),
     }
-    rows = {name: [(-1, -a, -b) for a, b in ones] + [(1, *x) for x in zeros] for name, (ones, zeros) in sets.items()}
-    split = {name for name, A in rows.items() if linprog([0, 0, 0], A, [-1] * 4, bounds=(None, None)).success}
-    assert lesson.separable() == split
+    assert lesson.separable() == {name for name, classes in sets.items() if splits(*classes)}
+
+
+def test_only_one_of_the_new_features_lets_a_line_split_the_points():
+    features = {"a": lambda x: 2 * x + 1, "b": lambda x: x**2, "c": lambda x: x**3, "d": lambda x: int(x > 0)}
+    helpful = [name for name, f in features.items() if splits([(-3, f(-3)), (3, f(3))], [(-1, f(-1)), (1, f(1))])]
+    assert helpful == [lesson.remedy()]
 
 
 def test_own_numbers_are_varied_exact_in_two_decimals_and_catch_every_mistake():
