@@ -297,6 +297,13 @@ def expected_error_spread_about_f(predictions: Matrix, truth: Vector, sigma: flo
 
 
 @expected_error.mistake
+def expected_error_variance_twice(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
+    """The variance is counted twice. The mean squared distance from the truth holds it already; the bias² is about
+    the average fit alone."""
+    return bias_squared(predictions, truth) + 2 * variance(predictions) + sigma**2
+
+
+@expected_error.mistake
 def expected_error_n_minus_one(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
     """The variance inside is divided by k − 1. The three parts add up exactly only with a plain mean."""
     return bias_squared(predictions, truth) + variance_n_minus_one(predictions) + sigma**2
