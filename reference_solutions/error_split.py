@@ -208,6 +208,14 @@ def absolute_gap(train_error: float, val_error: float, target_error: float, tole
 
 
 @diagnose.mistake
+@also_by_hand
+def stopped_at_negative_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A model whose training error beats the target is called `"neither"`. That settles only the bias gap: how does
+    it do on new examples?"""
+    return "neither" if train_error < target_error else diagnose(train_error, val_error, target_error, tolerance)
+
+
+@diagnose.mistake
 def absolute_bias_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A training error far below the target is called bias. Keep the sign of that gap."""
     return verdict(abs(train_error - target_error) > tolerance, val_error - train_error > tolerance)

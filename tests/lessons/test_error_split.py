@@ -48,7 +48,8 @@ def test_own_numbers_hold_every_diagnosis_and_no_tie():
     for student in range(500):
         train, val, target, tolerance = numbers = lesson.own("my_diagnoses", student)
         assert Counter(lesson.my_diagnoses(*numbers)) == {"bias": 1, "variance": 2, "both": 1, "neither": 1}
-        assert abs(abs(np.array([train - target, val - train])) - tolerance).min() > 0.009
+        # The third difference is the one that a mistaken rule takes: rounding must not decide its hint.
+        assert abs(abs(np.array([train - target, val - train, val - target])) - tolerance).min() > 0.009
         assert 0 < train.min() < val.max() < 0.5
         variants.add((*train, *val))
     assert len(variants) > 450
@@ -58,7 +59,7 @@ def test_own_numbers_never_change():
     train, val, target, tolerance = lesson.own("my_diagnoses", " S001")
     assert (train.tolist(), val.tolist(), target, tolerance) == (
         [0.2, 0.03, 0.12, 0.2, 0.12],
-        [0.21, 0.15, 0.14, 0.31, 0.23],
+        [0.21, 0.17, 0.14, 0.31, 0.23],
         0.1,
         0.05,
     )
