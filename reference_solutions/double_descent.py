@@ -192,6 +192,12 @@ def labels_unused(X: Matrix, y: Vector) -> Vector:
     return np.linalg.pinv(X)
 
 
+@min_norm_fit.mistake
+def whole_lstsq(X: Matrix, y: Vector) -> tuple[object, ...]:
+    """`np.linalg.lstsq` returns four things, and θ is only the first of them."""
+    return np.linalg.lstsq(X, y, rcond=None)
+
+
 @shortest.mistake
 def determinant_forgotten(X: Matrix, y: Vector) -> Vector:
     """The direction is right but θ is too long. The inverse of a 2 × 2 matrix is divided by its determinant."""
@@ -466,13 +472,13 @@ def data_always_helps() -> str:
 
 @twice_the_data.mistake
 def training_error_decides() -> str:
-    """The training error is indeed zero both times, but it says little about new examples. How many exact fits
+    """The training error is zero both times, but it says little about new examples. How many exact fits
     are left to choose from?"""
     return "c"
 
 
 @twice_the_data.mistake
 def exact_is_true() -> str:
-    """The one exact solution fits the noise in the labels too. What did such a fit look like in the first
-    picture?"""
+    """One equation for each unknown gives an exact fit, but it fits the noise in the labels too. What did such a
+    fit look like in the first picture?"""
     return "d"
