@@ -23,7 +23,7 @@ def planes(rng: Rng) -> Cases:
     for scale in [2.5, -0.5, 1, -3]:
         yield plane_of(rng.uniform(0.5, 3, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 4), scale)
     yield plane_of(np.zeros(2), rng.uniform(1.3, 4), 0.25)
-    yield np.array([3, -5, 2]), -int(rng.integers(1, 9))
+    yield np.array([3.0, -5, 2]), -int(rng.integers(1, 9))
 
 
 def points_and_planes(rng: Rng) -> Cases:
@@ -61,7 +61,7 @@ def by_the_norm(X: Matrix) -> Matrix:
     return np.hstack([X, np.linalg.norm(X, axis=1, keepdims=True) ** 2])
 
 
-@by_hand(on=(np.array([[3, -2]]),), view=np.ravel)
+@by_hand(on=(np.array([[6, -8]]),), view=np.ravel)
 def lifted(X: Matrix) -> Matrix:
     return phi(X)
 
@@ -98,6 +98,12 @@ def doubled(X: Matrix) -> Matrix:
 def negative_square(X: Matrix) -> Matrix:
     """The square of the negative coordinate came out negative. Put it in brackets before you square it."""
     return np.column_stack([X, np.sum(X * abs(X), axis=1)])
+
+
+@phi.mistake
+def one_height_for_all(X: Matrix) -> Matrix:
+    """Every point gets the same height: your sum or norm runs over the whole of X. Take it along each row."""
+    return np.column_stack([X, np.full(len(X), np.sum(X**2))])
 
 
 @phi.mistake
@@ -301,6 +307,13 @@ def from_f_at_the_centre(theta: Vector, theta0: float) -> list[float]:
     return [*centre, (-(phi(centre[None])[0] @ theta + theta0) / theta[2]) ** 0.5]
 
 
+@circle.alternative
+def divided_in_place(theta: Vector, theta0: float) -> list[float]:
+    theta, theta0 = theta.copy(), theta0 / theta[2]
+    theta /= -2 * theta[2]
+    return [theta[0], theta[1], math.sqrt(theta[0] ** 2 + theta[1] ** 2 - theta0)]
+
+
 @by_hand(own="my_numbers", decimals=2)
 def my_circle(theta: Vector, theta0: float) -> Vector:
     return circle(theta, theta0)
@@ -381,6 +394,12 @@ def counted_from_one(theta: Vector, theta0: float) -> Vector:
 
 
 @circle.mistake
+def first_weight_as_theta0(theta: Vector, theta0: float) -> Vector:
+    """The centre is right, but the radius uses `theta[0]`, which is θ₁. The number θ₀ is the argument `theta0`."""
+    return circle(theta, theta[0])
+
+
+@circle.mistake
 def centre_nested(theta: Vector, theta0: float) -> tuple[Vector, float]:
     """The values are right, but the centre is packed as a pair. Return three numbers in one flat list."""
     return centre_of(theta), circle(theta, theta0)[2]
@@ -450,8 +469,8 @@ def within_reach() -> set[str]:
 
 
 @within_reach.mistake
-def origin_only() -> set[str]:
-    """One is missing. The bowl is centred on the origin, but must the circle be? Look again at section 3."""
+def rings_only() -> set[str]:
+    """One is missing. No line splits the four points on the axes, but lift them: how do their heights compare?"""
     return within_reach() - {"a"}
 
 

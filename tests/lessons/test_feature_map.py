@@ -23,7 +23,7 @@ def lies_in_the_plane(circle, theta, theta0):
 
 
 def test_the_numbers_by_hand():
-    assert lesson.answer("lifted").ravel().tolist() == [3, -2, 13]
+    assert lesson.answer("lifted").ravel().tolist() == [6, -8, 100]
     assert lesson.answer("radius") == 3.5
 
 
@@ -59,7 +59,7 @@ def test_the_circle_is_where_the_plane_meets_the_bowl():
 
 def test_what_the_map_can_reach():
     data = {
-        "a": (np.vstack([RING, 2 * RING]) + 5, np.repeat([1, -1], 12)),
+        "a": (np.array([[1, 0], [-1, 0], [0, 2], [0, -2]]), np.repeat([1, -1], 2)),
         "b": (np.vstack([RING, 2 * RING, 3 * RING]), np.repeat([1, -1, 1], 12)),
         "c": (np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]]), np.repeat([1, -1], 2)),
         "d": (np.vstack([RING - 2, RING + 2]), np.repeat([1, -1], 12)),
