@@ -51,7 +51,7 @@ def constant_added(x: Vector, z: Vector) -> float:
     return float(1 + x @ z) ** 2
 
 
-@by_hand(on=PAIR, view=np.sort)
+@by_hand(on=PAIR, decimals=2, view=np.sort)
 def terms(x: Vector, z: Vector) -> list[float]:
     a, b = x * z
     return [a**2, b**2, 2 * a * b]
@@ -91,12 +91,37 @@ def terms_coordinates_crossed(x: Vector, z: Vector) -> list[float]:
     return terms(x, z[::-1])
 
 
+@terms.mistake
+def not_collected(x: Vector, z: Vector) -> Vector:
+    """Two of your four terms are alike. Collect them into one."""
+    return np.outer(x * z, x * z).ravel()
+
+
+@terms.mistake
+def root_too_early(x: Vector, z: Vector) -> list[float]:
+    """The squares are right. The mixed term keeps its whole coefficient until it is split between x and z."""
+    a, b = x * z
+    return [a**2, b**2, math.sqrt(2) * a * b]
+
+
+@terms.mistake
+def z_left_out(x: Vector, z: Vector) -> list[float]:
+    """These come from x alone. Each term of the expansion holds coordinates of both x and z."""
+    return terms(x, np.ones(2))
+
+
+@terms.mistake
+def features_for_terms(x: Vector, z: Vector) -> Vector:
+    """These are features of x, which belong to the next question. Each term holds coordinates of both x and z."""
+    return phi(x[None])[0]
+
+
 def points_in_the_plane(rng: Rng) -> Cases:
     for n in (5, 2, 3, 4, 8):
         yield (rng.normal(size=(n, 2)),)
-    # Whole numbers, the origin, an axis, and coordinates of either sign.
+    # Whole numbers, the origin, an axis, and a perpendicular pair, whose terms must cancel.
     a, b = rng.integers(2, 6, size=2)
-    yield (np.array([[a, -b], [0, 0], [0, b], [-a, -1], [1, a], [b, b]]),)
+    yield (np.array([[a, -b], [0, 0], [0, b], [-a, -1], [1, a], [b, a]]),)
 
 
 def inner_products(features: Matrix) -> Matrix:
@@ -146,8 +171,20 @@ def no_cross_term(X: Matrix) -> Matrix:
 
 @phi.mistake
 def root_rounded(X: Matrix) -> Matrix:
-    """The idea is right, but a root is rounded to three decimals. Let `np.sqrt` compute it."""
+    """The idea is right, but a root is rounded. Let `np.sqrt` compute it."""
     return one_for_root_two(X) * [1, 1, 1.414]
+
+
+@phi.mistake
+def root_to_two_decimals(X: Matrix) -> Matrix:
+    """The idea is right, but a root is rounded. Let `np.sqrt` compute it."""
+    return one_for_root_two(X) * [1, 1, 1.41]
+
+
+@phi.mistake
+def root_to_four_decimals(X: Matrix) -> Matrix:
+    """The idea is right, but a root is rounded. Let `np.sqrt` compute it."""
+    return one_for_root_two(X) * [1, 1, 1.4142]
 
 
 @phi.mistake
@@ -188,6 +225,12 @@ def features_in_rows(X: Matrix) -> Matrix:
 
 
 @phi.mistake
+def features_in_rows_mixed_second(X: Matrix) -> Matrix:
+    """Each row of your result is a feature. Each row should be a point: transpose it."""
+    return features_in_rows(X)[[0, 2, 1]]
+
+
+@phi.mistake
 def rows_as_coordinates(X: Matrix) -> Matrix:
     """`X[0]` and `X[1]` are the first two points. The coordinates x₁ and x₂ are the columns of X."""
     return phi(X[:2].T)
@@ -198,6 +241,13 @@ def written_for_one_point(X: Matrix) -> Matrix:
     """This is written for a single point, so `X[0]` and `X[1]` pick two rows. X holds n points: work on its
     columns, and return one row for each point."""
     return phi(X[:2].T).T
+
+
+@phi.mistake
+def written_for_one_point_mixed_second(X: Matrix) -> Matrix:
+    """This is written for a single point, so `X[0]` and `X[1]` pick two rows. X holds n points: work on its
+    columns, and return one row for each point."""
+    return written_for_one_point(X)[[0, 2, 1]]
 
 
 @phi.mistake
@@ -269,6 +319,12 @@ def n_features_lower_degrees(d: int) -> int:
 def inputs_counted(d: int) -> int:
     """That is d too many: either the squares are counted twice, or the inputs themselves are counted."""
     return n_features(d) + d
+
+
+@n_features.mistake
+def pairs_overcounted(d: int) -> int:
+    """You add the d squares to half of d², which already holds half of them. Try your rule with d = 2."""
+    return d**2 // 2 + d
 
 
 @choice
