@@ -31,6 +31,27 @@ def my_eigenvalues(K: Matrix) -> Vector:
     return np.linalg.eigvalsh(K)
 
 
+# The sum and the product fix both eigenvalues, and give a true hint for slips that no mistake foresees.
+@my_eigenvalues.requires
+@eigenvalues_C.requires
+@eigenvalues_B.requires
+@eigenvalues_A.requires
+def sum_is_not_the_trace(mu: Vector, K: Matrix) -> bool:
+    """The eigenvalues must add up to the sum of the diagonal, and yours do not. Check the coefficient of μ in
+    your equation, and the sign of each root."""
+    return bool(abs(mu.sum() - np.trace(K)) < 1e-6)
+
+
+@my_eigenvalues.requires
+@eigenvalues_C.requires
+@eigenvalues_B.requires
+@eigenvalues_A.requires
+def product_is_not_the_determinant(mu: Vector, K: Matrix) -> bool:
+    """Your two numbers have the right sum, but they must also multiply to the determinant, ac − b². Check the
+    constant term of your equation, then solve it again."""
+    return bool(abs(mu.prod() - np.linalg.det(K)) < 1e-6)
+
+
 @my_eigenvalues.mistake
 @eigenvalues_C.mistake
 @eigenvalues_B.mistake

@@ -18,6 +18,14 @@ def test_the_eigenvalues(letter, eigenvalues):
     assert np.allclose(lesson.answer(f"eigenvalues_{letter}"), eigenvalues)
 
 
+@pytest.mark.parametrize(("letter", "eigenvalues"), [("A", [1, 3]), ("B", [-1, 3]), ("C", [0, 2])])
+def test_the_eigenvalues_pass_in_either_order_and_nothing_else(letter, eigenvalues):
+    key = open_exercise(Course(BANK), "mercer", "tests").key(f"eigenvalues_{letter}")
+    for a in np.arange(-4, 5, 0.5).tolist():
+        for b in np.arange(-4, 5, 0.5).tolist():
+            assert key.passes([Outcome([a, b])]) == (sorted([a, b]) == eigenvalues)
+
+
 def test_the_four_verdicts():
     matrices = {"A": lesson.A, "B": lesson.B, "C": lesson.C, "D": np.array([[1, 2], [0, 1]])}
     assert {letter for letter, K in matrices.items() if lesson.is_psd(K)} == lesson.valid_matrices() == {"A", "C"}
