@@ -115,8 +115,8 @@ def xor_formula_labels_ignored() -> str:
 
 
 @xor_formula.mistake
-def xor_formula_multipliers_ignored() -> str:
-    """The signs are right, but what is this at (1, 1)? Each vote also carries the multiplier λ."""
+def cross_term_once() -> str:
+    """The signs are right, but what is this at (1, 1)? Check λ, and the coefficient of x₁x₂ in each square."""
     return "c"
 
 
@@ -182,6 +182,12 @@ def my_value_constant_dropped(X: Matrix, y: Vector, lam: Vector, theta0: float, 
 
 
 @my_value.mistake
+def my_value_minus_kept(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
+    """One bracket is negative, and its square came out negative too. Only the label gives a vote its sign."""
+    return (lam * y) @ ((1 + X @ x) * abs(1 + X @ x)) + theta0
+
+
+@my_value.mistake
 def my_value_sign_only(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
     """This is a label. The question asks for the decision value, before its sign is taken."""
     return np.sign(my_value(X, y, lam, theta0, x))
@@ -208,6 +214,9 @@ def machines(rng: Rng) -> Cases:
         shift = rng.integers(1, 5)
         X, X_new = shift + np.array([[0], [2], [3], [5]]), shift + rng.permutation([[-2], [0], [1], [2], [3], [4], [8]])
         yield fading, X, flip * np.array([1, -1, -1, 1]), np.array([3, 4, 0, 1]), flip * 0.4375, X_new
+    # A row of new points across the boundary, which each slip with θ₀ moves by a different distance.
+    X, X_new = np.array([[0.0], [3], [4]]), np.arange(0.25, 3, 0.25)[:, None]
+    yield overlap, X, np.array([-1, 1, 1]), np.array([2, 1.5, 0.5]), -rng.uniform(0.8, 0.9), X_new
 
 
 EXAMPLES = [
@@ -431,6 +440,12 @@ def predict_multipliers_ignored(
 def predict_theta0_inside(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
     """θ₀ is added once for each training point. Add it once, after the sum."""
     return labels(theta0_inside(kernel, X, y, lam, theta0, X_new))
+
+
+@predict.mistake
+def theta0_twice(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
+    """θ₀ is added a second time. The decision values already include it."""
+    return labels(decision_values(kernel, X, y, lam, theta0, X_new) + theta0)
 
 
 @predict.mistake
