@@ -165,9 +165,7 @@ def main() -> None:
         sys.exit(__doc__)
     for code in (PACKAGE, sysconfig.get_path("purelib")):
         compileall.compile_dir(code, quiet=2, workers=0)
-    print(
-        f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}\n"
-    )
+    print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}\n")
     print("| work | mlbank, s | stock, s | times as fast |\n| --- | ---: | ---: | ---: |")
     for part in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as folder:

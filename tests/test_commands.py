@@ -173,6 +173,20 @@ def test_list_is_in_teaching_order(course):
     assert rows[-1] == ["slack", "12", "30", "2", "1"]
 
 
+def test_work_in_the_wrong_place_is_listed(course):
+    course.hand_in("a", solved())
+    course.hand_in("b", solved(), "Slack")
+    (course.root / "submitted" / "c.ipynb").write_bytes(saved(solved()))
+    (course.root / "submitted" / "d").mkdir()
+    log = course.mlbank("grade", expect=1).stderr
+    assert [line.split()[0] for line in log.splitlines() if "is not graded" in line] == [
+        "submitted/b/Slack",
+        "submitted/c.ipynb",
+        "submitted/d",
+    ]
+    assert totals(course) == {"a": "12.0"}
+
+
 def test_wrong_calls(course, tmp_path):
     course.hand_in("a", solved())
     course.mlbank("grade")

@@ -61,7 +61,11 @@ def test_a_mark_made_in_formgrader_reaches_the_export_and_the_feedback(course, s
     notebook = solved(student=student, slack=f"{NOT_CLIPPED}  # {MARKUP}")
     notebook["cells"] += [
         code_cell(f"from IPython.display import HTML, display\nprint({MARKUP!r})\ndisplay(HTML({MARKUP!r}))"),
-        {"cell_type": "markdown", "metadata": {}, "source": f"{MARKUP}\n\n$${MARKUP}$$ [link](javascript:void(0))"},
+        {
+            "cell_type": "markdown",
+            "metadata": {},
+            "source": f"{MARKUP}\n\n$${MARKUP}$$ [link](javascript:void(0)) [a](java&#115;cript:void(0))",
+        },
         {"cell_type": "raw", "metadata": {"raw_mimetype": "text/html"}, "source": MARKUP},
     ]
     folder = course.hand_in(student, notebook)

@@ -174,6 +174,9 @@ HANDINS = {
     "zipped_with_junk": keeps(
         {"w.zip": zipped({"w/s.ipynb": CLEAN, "__MACOSX/w/._s.ipynb": b"\0", "w/.ipynb_checkpoints/s.ipynb": BLANK})}
     ),
+    "zip_that_no_disk_can_hold": keeps(
+        {"w.zip": zipped({"slack.ipynb": CLEAN, "a.py": b"", "a.py/b.py": b"", "slack.ipynb/c.py": b""})}
+    ),
     "beside_a_checkpoint": keeps({"slack.ipynb": CLEAN, ".ipynb_checkpoints/a.ipynb": saved(returning(0))}),
     "beside_its_blank_and_a_pdf": keeps({"slack.ipynb": BLANK, "slack (1).ipynb": CLEAN, "slack.pdf": b"%PDF-1.7"}),
     "changes_its_arguments": keeps(
@@ -182,6 +185,7 @@ HANDINS = {
     "as_a_matrix": keeps(returning(f"np.matrix({RIGHT})")),
     "as_a_tuple": keeps(returning(f"tuple({RIGHT})")),
     "choice_loosely_typed": keeps(solved(total_slack="total_slack = ' (B) '")),
+    "words_in_one_string": keeps(solved(places="places = 'misclassified, safe, boundary, inside'")),
     "numbers_in_quotes": keeps(solved(xi="xi = ['0', '0', '1/2', '1', '3.0']")),
     "id_is_a_number": keeps(solved(student=20270001)),
     "no_id": loses(solved(student_id=None), "missing", "needs your id", "my_xi"),

@@ -12,7 +12,11 @@ from mlbank.marks import Graded, Verdict
 from mlbank.repair import Piece, Work
 from mlbank.run.watch import Stopped
 
+COMPANION = re.compile(r"([^./]+/){0,3}[^/]+\.(png|jpe?g|gif|py)", re.IGNORECASE)
 IMAGES = ("image/png", "image/jpeg")
+# Formgrader renders a student's Markdown. A space after any of these leaves it as text: a tag, a link or picture
+# that is neither attached nor beside the notebook, and MathJax's own link.
+ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|\](?=:|\((?!attachment:|\w[\w./-]*\)))|\\(?=href|require|unicode|style)")
 
 
 def render(work: Work, graded: Graded, trace: Trace) -> bytes:
@@ -24,7 +28,7 @@ def render(work: Work, graded: Graded, trace: Trace) -> bytes:
 
 def companions(files: dict[str, bytes]) -> dict[str, bytes]:
     """The small files beside the notebook: pictures that it shows, and modules that a marker may want to read."""
-    return {n: data for n, data in files.items() if len(data) <= MB and re.search(r"\.(png|jpe?g|gif|py)$", n.lower())}
+    return {name: data for name, data in files.items() if len(data) <= MB and COMPANION.fullmatch(name)}
 
 
 def _cell(work: Work, piece: Piece, graded: Graded, trace: Trace) -> dict[str, Any]:
@@ -39,11 +43,8 @@ def _cell(work: Work, piece: Piece, graded: Graded, trace: Trace) -> dict[str, A
     if kind == "code":
         verdict = graded.verdicts.get(original.grade_id) if original and original.role == "test" else None
         return cell | {"execution_count": None, "outputs": _outputs(piece, trace, verdict)}
-    if piece.number:  # a student's Markdown must not bring markup into Formgrader
-        cell["cell_type"] = "markdown"
-        cell["source"] = re.sub(
-            r"(?i)(javascript|vbscript):", r"\1 :", re.sub(r"<(?=[A-Za-z/!?])", "< ", cell["source"])
-        )
+    if piece.number:
+        cell |= {"cell_type": "markdown", "source": ACTIVE.sub(r"\g<0> ", cell["source"])}
     pictures = {
         str(name): {kind: data for kind, data in bundle.items() if kind in IMAGES and _is_base64(data)}
         for name, bundle in piece.cell.attachments.items()

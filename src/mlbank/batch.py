@@ -3,17 +3,14 @@
 import hashlib
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-
-import msgspec
 
 from mlbank import Problem, WrongCall, engine, feedback, gradebook, intake, workers
 from mlbank.assignment import Assignment, load, signatures, with_stored_tests
 from mlbank.course import CONFIG, Course, write
-from mlbank.deadlines import Deadlines, Receipt, parse_time
+from mlbank.deadlines import Deadlines, parse_time
 from mlbank.gradebook import Entry, Gradebook
 from mlbank.intake import HandIn
 from mlbank.records import Record, doubtful_ids, waiting
@@ -51,7 +48,7 @@ def prepare(course: Course, name: str, secret: str) -> Assignment:
 def grade(
     course: Course,
     names: Sequence[str],
-    student: str | None = None,
+    only: Collection[str] | None = None,
     jobs: int = 1,
     force: bool = False,
     scheduler: str = "",
@@ -60,9 +57,9 @@ def grade(
     """The summaries, and why any assignment could not be graded at all."""
     if course.option("AssignLatePenalties", "plugin_class", None):
         raise Problem(f"{CONFIG}: mlbank does not run a late-penalty plugin. Set c.MLBank.late_penalty instead.")
-    students = {name: [s for s in course.students(name) if student in (None, s)] for name in names}
-    if student and not any(students.values()):
-        raise WrongCall(f"{student} has no hand-in in submitted/ for {', '.join(names[:5])}.")
+    students = {name: [s for s in course.students(name) if only is None or s in only] for name in names}
+    if only and not any(students.values()):
+        raise WrongCall(f"{min(only)} has no hand-in in submitted/ for {', '.join(names[:5])}.")
     assignments, refused, known = [], [], signatures(course)
     with course.lock():
         for name in filter(students.get, names):
@@ -76,6 +73,8 @@ def grade(
             engine.require_confinement(assignments[0])
         summaries = []
         with gradebook.opened(course) as book, workers.grader(assignments, jobs, scheduler) as grader:
+            if only is None:
+                refused += _strays(course, {*course.assignments(), *book.graded()})
             for assignment in assignments:
                 try:
                     book.register(assignment)
@@ -85,6 +84,17 @@ def grade(
                 batch = Batch(course, book, assignment, students[assignment.name], progress)
                 summaries.append(batch.run(grader, force))
     return summaries, refused
+
+
+def _strays(course: Course, known: set[str]) -> Iterator[str]:
+    """Whatever lies in submitted/ but in no assignment's folder, and so would silently go without a mark."""
+    pattern = course.folder("submitted", "<assignment>", "<student>")
+    top = pattern.parents[1]
+    for entry in sorted(top.glob("[!._]*")) if pattern.parent.name == "<student>" else ():
+        inside = sorted(entry.glob("[!._]*")) if entry.is_dir() else []
+        for path in [p for p in inside if p.name not in known or not p.is_dir()] if inside else [entry]:
+            if not intake.is_junk(path.name):
+                yield f"{intake.printable(course.show(path))} is not graded. Hand-ins go in {course.show(pattern)}/."
 
 
 class Batch:
@@ -119,7 +129,7 @@ class Batch:
 
     def _due(self, force: bool) -> Iterator[HandIn]:
         name = self.assignment.name
-        stored = self.book.stamps(name)
+        stored, known = self.book.stamps(name), self.book.students(name)
         for student in self.students:
             if intake.printable(student) != student:
                 self.summary.problems.append(f"{intake.printable(student)}: rename this folder; its name is not text")
@@ -131,10 +141,11 @@ class Batch:
             folder = self.course.folder("autograded", name, student)
             intact = all((folder / f"{lesson.name}.ipynb").exists() for lesson in self.assignment.lessons)
             if not force and intact and stored.get(student, ("",))[0] == self.stamps[student]:
-                self._time(handin)
+                self._time(handin)  # a bad one is reported until it is mended
                 self._advance()
                 continue
-            self.before |= {record.student: record.raw_score for record in self.book.records(name, student)}
+            if student in known:
+                self.before |= {record.student: record.raw_score for record in self.book.records(name, [student])}
             yield handin
 
     def _read(self, student: str) -> HandIn:
@@ -143,21 +154,18 @@ class Batch:
             return HandIn(student, problem=f"{self.course.show(folder)} is a link that leaves its folder")
         return intake.read(student, folder, self.course.settings)
 
-    def _time(self, handin: HandIn) -> tuple[datetime | None, Receipt]:
-        moment, receipt = None, Receipt()
+    def _time(self, handin: HandIn) -> datetime | None:
+        text = handin.bookkeeping.get(intake.TIMESTAMP, b"").decode(errors="replace").strip()
         try:
-            if text := handin.bookkeeping.get(intake.TIMESTAMP, b"").decode(errors="replace").strip():
-                moment = parse_time(text)
+            return parse_time(text) if text else None
         except Problem as problem:
             self.summary.problems.append(f"{handin.student}: {intake.TIMESTAMP}: {problem}")
-        with suppress(msgspec.DecodeError):
-            receipt = msgspec.json.decode(handin.bookkeeping.get(intake.RECEIPT, b"{}"), type=Receipt)
-        return moment, receipt
+            return None
 
     def _entry(self, handin: HandIn, result: engine.Result) -> Entry:
         statuses = {v.status for graded in result.notebooks.values() for v in graded.verdicts.values()}
         stamp = "" if "grader_fault" in statuses else self.stamps[handin.student]
-        return Entry(handin.student, stamp, result.content, *self._time(handin), result.notebooks)
+        return Entry(handin.student, stamp, result.content, self._time(handin), handin.receipt, result.notebooks)
 
     def _write_autograded(self, handin: HandIn, result: engine.Result) -> None:
         folder = self.course.folder("autograded", self.assignment.name, handin.student)
@@ -167,8 +175,8 @@ class Batch:
             write(folder / name, data)
 
     def _conclude(self) -> None:
-        summary, name, wanted = self.summary, self.assignment.name, set(self.students)
-        records = [record for record in self.book.records(name) if record.student in wanted]
+        summary = self.summary
+        records = list(self.book.records(self.assignment.name, self.students))
         feedback.publish(self.course, self.book, self.assignment, records)
         summary.graded = len(self.fresh)
         summary.ids = list(doubtful_ids(records, self.book.roster()))
@@ -194,6 +202,6 @@ def mark(course: Course, student: str, name: str, question: str, score: float, c
     assignment = prepare(course, course.assignments([name])[0], course.secret())
     with course.lock(), gradebook.opened(course, create=False) as book:
         book.mark(student, assignment.name, question, score, comment)
-        (record,) = book.records(assignment.name, student)
+        (record,) = book.records(assignment.name, [student])
         feedback.publish(course, book, assignment, [record])
     return record

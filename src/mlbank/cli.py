@@ -160,7 +160,9 @@ def grade(
             unplaced = delivery.problems
             say(delivery.summary)
         jobs = jobs or workers.processors()
-        summaries, refused = batch.grade(course, names, student, jobs, force, scheduler, progress)
+        summaries, refused = batch.grade(
+            course, names, [student] if student else None, jobs, force, scheduler, progress
+        )
     for summary in summaries:
         console.summarise(summary)
     if summaries:
@@ -223,18 +225,17 @@ def export(
     from mlbank.course import write
 
     course = _course()
-    names = course.assignments(assignments)
     if into:
         from mlbank.lms.sheets import fill
 
         if form is Format.json:
             raise WrongCall("--into fills in a sheet, so it cannot be used with --format json.")
-        filled = fill(course, names, into, to)
+        filled = fill(course, course.assignments(assignments), into, to)
         data, problems = filled.data, filled.problems
         for line in filled.notes:
             say(line)
     else:
-        records, problems = export.collect(course, names)
+        records, problems = export.collect(course, assignments or [])
         as_json = form is Format.json or (form is None and to is not None and to.suffix.lower() == ".json")
         data = (export.as_json if as_json else export.as_csv)(records).encode()
     if to:

@@ -22,6 +22,14 @@ class Receipt(msgspec.Struct, omit_defaults=True):
     lms: str = ""  # where it came from; empty for a plain folder
     digest: str = ""  # of the files as they were taken in, so that the same download does not undo a repair
     content: str = ""  # of the work alone
+    refused: str = ""  # why its files were not taken in
+
+    @classmethod
+    def of(cls, data: bytes) -> "Receipt":
+        try:
+            return msgspec.json.decode(data, type=cls)
+        except msgspec.DecodeError:
+            return cls()
 
 
 def parse_time(text: str, zone: str = "UTC") -> datetime:

@@ -17,10 +17,12 @@ raw_score late_submission_penalty score max_score"""
 
 
 def collect(course: Course, names: Sequence[str]) -> tuple[list[Record], list[str]]:
-    """The records of `names`, and what keeps them from being final."""
+    """The records of `names`, or of all, and what keeps them from being final."""
     records, problems = [], []
     with gradebook.opened(course, create=False) as book:
-        for name in names:
+        stored = book.graded()  # these count even where their source is gone
+        named = [name if name in stored else course.assignments([name])[0] for name in names]
+        for name in dict.fromkeys(named or sorted({*course.assignments(), *stored})):
             some = list(book.records(name))
             records += some
             if ungraded := sorted(set(course.students(name)) - {record.student for record in some}):

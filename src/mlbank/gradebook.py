@@ -8,7 +8,7 @@ import os
 import sqlite3
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -117,7 +117,7 @@ class Gradebook:
         self.course, self.db = course, db
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         self.db.execute("BEGIN IMMEDIATE")
         with self.db:
             yield
@@ -136,7 +136,7 @@ class Gradebook:
 
     def register(self, assignment: "Assignment", saved: Mapping[str, "list[Cell]"] | None = None) -> None:
         """Bring the questions and points up to date. `saved` is each notebook as nbgrader stores it at release."""
-        with self._transaction():
+        with self.transaction():
             course_id = self._row(
                 "course", {"id": self.course.option("CourseDirectory", "course_id", "") or "default_course"}
             )
@@ -228,6 +228,10 @@ class Gradebook:
             JOIN assignment a ON a.id = assignment_id WHERE a.name = ? AND n.name = ?"""
         return dict(self.db.execute(query, (assignment, notebook)))
 
+    def students(self, assignment: str) -> set[str]:
+        query = f"SELECT student_id FROM {SUBMISSIONS} WHERE a.name = ?"
+        return {student for (student,) in self.db.execute(query, [assignment])}
+
     def stamps(self, assignment: str) -> dict[str, tuple[str, str]]:
         """For each student whom mlbank has graded: the stamps of the result and of the feedback page."""
         query = f"""SELECT student_id, stamp, page FROM {SUBMISSIONS}
@@ -237,13 +241,13 @@ class Gradebook:
     def stamp_pages(self, assignment: str, pages: Mapping[str, str]) -> None:
         query = f"""UPDATE mlbank_handin SET page = ?
             WHERE submission_id = (SELECT s.id FROM {SUBMISSIONS} WHERE a.name = ? AND student_id = ?)"""
-        with self._transaction():
+        with self.transaction():
             self.db.executemany(query, [(page, assignment, student) for student, page in pages.items()])
 
     def store(self, assignment: "Assignment", entries: Iterable[Entry]) -> None:
         """Store hand-ins whole or not at all. What people have entered stays."""
         points = {(x.name, name): cell.points for x in assignment.lessons for name, cell in x.questions.items()}
-        with self._transaction():
+        with self.transaction():
             parent = self._row("assignment", {"name": assignment.name})
             for entry in entries:
                 self._store(parent, entry, points)
@@ -269,13 +273,14 @@ class Gradebook:
             updates.append((score, score is None if manual is None else changed or flagged, grade))
         self.db.executemany("UPDATE grade SET auto_score = ?, needs_manual_grade = ? WHERE id = ?", updates)
 
-    def describe(self, student: str, name: str = "", email: str = "", lms_id: str = "") -> None:
-        """Add a student, and fill in what the gradebook does not know of them yet."""
+    def describe(self, student: str, name: str = "", email: str = "", lms_id: str = "", official: bool = False) -> None:
+        """Add a student, and fill in what is not known of them. An `official` name replaces one from a file name."""
         self.db.execute(
             """INSERT INTO student (id, last_name, email, lms_user_id) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
-            last_name = iif(first_name IS NULL, coalesce(last_name, excluded.last_name), last_name),
+            last_name = iif(first_name IS NULL AND (last_name IS NULL OR ?), coalesce(excluded.last_name, last_name),
+                last_name),
             email = coalesce(email, excluded.email), lms_user_id = coalesce(lms_user_id, excluded.lms_user_id)""",
-            (student, name or None, email or None, lms_id or None),
+            (student, name or None, email or None, lms_id or None, official),
         )
 
     def aliases(self) -> dict[str, set[str]]:
@@ -290,7 +295,7 @@ class Gradebook:
         """A person's mark. Where notebooks share a grade id, `question` is `notebook/id`."""
         query = f"""SELECT g.id, n.name, c.name, coalesce(gc.max_score, tc.max_score), sn.id, answer_cell_id
             FROM {GRADES} WHERE a.name = ? AND student_id = ? ORDER BY n.name, position"""
-        with self._transaction():
+        with self.transaction():
             rows = self.db.execute(query, (assignment, student)).fetchall()
             if not rows:
                 raise WrongCall(
@@ -309,15 +314,18 @@ class Gradebook:
             elif comment is not None:
                 self.db.execute("REPLACE INTO mlbank_comment VALUES (?, ?)", (grade, comment))
 
-    def records(self, assignment: str, student: str | None = None) -> Iterator[Record]:
-        """Every hand-in of `assignment` in order of student id, or one student's."""
+    def records(self, assignment: str, students: Sequence[str] | None = None) -> Iterator[Record]:
+        """The hand-ins of `assignment` in order of student id: everyone's, or those of `students`."""
         due = self.db.execute("SELECT duedate FROM assignment WHERE name = ?", [assignment]).fetchone()
         deadlines = Deadlines(self.course, assignment, _moment(due[0] if due else None))
+        chosen = "" if students is None else "AND student_id IN (SELECT value FROM json_each(?))"
         query = f"""SELECT s.id, student_id, first_name, last_name, email, timestamp, extension, late, graded,
             (SELECT total(late_submission_penalty) FROM submitted_notebook WHERE assignment_id = s.id)
             FROM {SUBMISSIONS} JOIN student ON student.id = student_id LEFT JOIN mlbank_handin ON submission_id = s.id
-            WHERE a.name = ? {"AND student_id = ?" if student else ""} ORDER BY student_id"""
-        for row in self.db.execute(query, [assignment, student] if student else [assignment]).fetchall():
+            WHERE a.name = ? {chosen} ORDER BY student_id"""
+        for row in self.db.execute(
+            query, [assignment] if students is None else [assignment, json.dumps(students)]
+        ).fetchall():
             submission, id_, first, last, email, timestamp, extension, late, stored, stock_penalty = row
             graded = _read_graded(stored) if stored else {}
             marks, remarks = self._marks(submission, graded)

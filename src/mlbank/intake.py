@@ -16,11 +16,12 @@ import msgspec
 from mlbank import Problem, notebook
 from mlbank.assignment import Assignment, Lesson, signature
 from mlbank.course import MB, Settings
+from mlbank.deadlines import Receipt
 from mlbank.language import _
 from mlbank.notebook import Cell
 
 JUNK = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", ".DS_Store", "Thumbs.db", "desktop.ini"}
-TIMESTAMP, RECEIPT = "timestamp.txt", ".receipt.json"
+TIMESTAMP, RECEIPT, REFUSED = "timestamp.txt", ".receipt.json", "refused.txt"
 BOOKKEEPING = (TIMESTAMP, RECEIPT, "submission_secret.txt")  # not the student's work
 MAX_ZIP_DEPTH, MAX_FOLDER_DEPTH = 3, 20
 MAX_CELLS, MAX_CODE = 5000, MB
@@ -33,6 +34,10 @@ class HandIn:
     files: dict[str, bytes] = field(default_factory=dict)
     bookkeeping: dict[str, bytes] = field(default_factory=dict)
     problem: str = ""  # why it was refused
+
+    @property
+    def receipt(self) -> Receipt:
+        return Receipt.of(self.bookkeeping.get(RECEIPT, b"{}"))
 
     @property
     def digest(self) -> str:
@@ -94,7 +99,10 @@ def read(student: str, path: Path, settings: Settings) -> HandIn:
         return HandIn(student, problem=str(problem))
     except OSError as error:
         return HandIn(student, problem=f"{printable(Path(error.filename).name)} cannot be read: {error.strerror}")
-    return HandIn(student, files, {name: files.pop(name) for name in BOOKKEEPING if name in files})
+    handin = HandIn(student, files, {name: files.pop(name) for name in BOOKKEEPING if name in files})
+    # The refusal stands until somebody puts the work beside the note that explains it.
+    handin.problem = handin.receipt.refused if len(files) == 1 and REFUSED in files else ""
+    return handin
 
 
 def _walk(folder: Path, top: Path, allowance: Allowance) -> Iterator[tuple[str, bytes]]:
@@ -119,9 +127,13 @@ def member_name(member: zipfile.ZipInfo) -> str:
     """A zip member's path, which must stay inside the zip."""
     name = printable(member.filename.replace("\\", "/"))
     path = PurePosixPath(name)
-    if path.is_absolute() or ".." in path.parts or stat.S_ISLNK(member.external_attr >> 16):
+    if not path.parts or path.is_absolute() or ".." in path.parts or stat.S_ISLNK(member.external_attr >> 16):
         raise Problem(f"{name} is a path or link that leaves its folder")
-    if len(path.parts) > MAX_FOLDER_DEPTH or any(len(part.encode()) > 255 for part in path.parts):
+    if (
+        len(path.parts) > MAX_FOLDER_DEPTH
+        or len(name.encode()) > 1000
+        or max(map(len, name.encode().split(b"/"))) > 255
+    ):
         raise Problem(f"{name[:200]} is nested too deeply, or its name is too long")
     return str(path)
 
@@ -253,6 +265,10 @@ def _choose(lesson: Lesson, candidates: dict[str, list[Cell]], files: dict[str, 
         return Problem(f"{' and '.join(paths[:5])} are different notebooks, and nothing says which is the later")
     folder = paths[0][: paths[0].rfind("/") + 1]
     beside = {path.removeprefix(folder): data for path, data in files.items() if path.startswith(folder)}
+    # A zip can hold both a file and a folder of one name. A disk cannot.
+    beside = {
+        path: data for path, data in beside.items() if beside.keys().isdisjoint(map(str, PurePosixPath(path).parents))
+    }
     renamed = paths[0] != f"{lesson.name}.ipynb"
     notes = [_("The notebook was found as `{path}`.", path=paths[0].replace("`", "'"))] if renamed else []
     return Found(candidates[paths[0]], paths[0], beside, notes)

@@ -3,6 +3,7 @@
 import html
 import re
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 from xml.etree.ElementTree import tostring
 
@@ -58,6 +59,7 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     # Jupyter takes these spellings, and the library only their equivalents.
     known = re.sub(r"(\\(?:begin|end))\{(?:aligned|align|eqnarray\*?)\}", r"\1{align*}", latex)
     known = re.sub(r"(\\math(?:bb|bf|cal)) +(\w)", r"\1{\2}", known)
+    known = re.sub(r"\\[Bb]igg?[lr]?(?=\\)", "", known).replace(":=", r"\mathrel{≔}")
     try:
         math = convert_to_element(known, display="block" if options["display_mode"] else "inline")
     except Exception:  # its errors share no base class
@@ -65,6 +67,15 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     # The library's own serialiser unescapes everything, which lets \text{<script>} through.
     for element in math.iter():
         element.text = element.text and html.unescape(element.text)
+        if element.text in ("‖", "|"):  # as in TeX, a bar grows only after \left or \right
+            element.attrib.setdefault("stretchy", "false")
+        for before, sign in pairwise(element):  # and a minus after a bracket or an operator is a sign
+            if (
+                before.tag == "mo"
+                and html.unescape(sign.text or "") == "−"
+                and html.unescape(before.text or "") in "([,=<>≤≥"
+            ):
+                sign.set("form", "prefix")
         for attribute in ("href", "style", "src"):
             element.attrib.pop(attribute, None)
     return tostring(math, encoding="unicode")

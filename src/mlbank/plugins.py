@@ -66,22 +66,20 @@ class Takeover(Exporter):
 
 class Grade(Takeover):
     def convert(self, course: Course, name: str) -> Iterable[str]:
-        everyone, log = course.students(name), self.parent.log
-        students = list(filter(self.wants, everyone))
+        students, log = list(filter(self.wants, course.students(name))), self.parent.log
         if not self.parent.create_student:
             with gradebook.opened(course) as book:
                 known = book.aliases()
             yield from (f"{s} is not in the gradebook, and create_student is off." for s in students if s not in known)
             students = [student for student in students if student in known]
         # One job at a time: under Formgrader this is the Jupyter server's process, which must not be forked.
-        for student in [None] if students == everyone else students:
-            summaries, refused = batch.grade(course, [name], student, force=self.parent.force)
-            yield from refused
-            for summary in summaries:
-                log.info("%s: mlbank graded %d, %d unchanged", name, summary.graded, summary.handins - summary.graded)
-                for line in (*summary.moved, *summary.mended, *summary.late, *summary.ids, *summary.to_mark):
-                    log.info(harmless(line))
-                yield from summary.problems
+        summaries, refused = batch.grade(course, [name], set(students), force=self.parent.force)
+        yield from refused
+        for summary in summaries:
+            log.info("%s: mlbank graded %d, %d unchanged", name, summary.graded, summary.handins - summary.graded)
+            for line in (*summary.moved, *summary.mended, *summary.late, *summary.ids, *summary.to_mark):
+                log.info(harmless(line))
+            yield from summary.problems
         self.share(name, students)
 
 
@@ -113,16 +111,10 @@ class EscapeNames(Preprocessor):
 class Export(ExportPlugin):
     """nbgrader's CSV, except that a score nobody has given stays empty."""
 
-    def export(self, stock: Any) -> None:
+    def export(self, _stock: Any) -> None:
         path, students = Path(self.to or "grades.csv"), set(map(str, self.student))
         try:
-            course = _course(self.parent)
-            # The gradebook may hold assignments whose source is gone.
-            known = sorted({*course.assignments(), *(assignment.name for assignment in stock.assignments)})
-            names = list(map(str, self.assignment)) or known
-            if unknown := set(names) - set(known):
-                raise Problem(f"There is no assignment called {min(unknown)}. `mlbank list` shows them.")
-            records, problems = export.collect(course, names)
+            records, problems = export.collect(_course(self.parent), list(map(str, self.assignment)))
             chosen = [record for record in records if not students or record.student in students]
             write(path, export.as_csv(chosen).encode())
             self.log.info("Exported grades to %s", path)

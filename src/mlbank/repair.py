@@ -13,6 +13,7 @@ from mlbank.language import _
 from mlbank.notebook import Cell
 from mlbank.statements import Code, Statement, analyse, defined_in
 
+MAX_NOTES = 20
 OPEN = ("answer", "manual")  # roles of cells that are the student's to write in
 
 
@@ -42,7 +43,7 @@ class Work:
     present: set[int] = field(default_factory=set)  # the slots that the hand-in has
 
     def note(self, text: str) -> None:
-        if text not in self.notes:
+        if len(self.notes) < MAX_NOTES and text not in self.notes:
             self.notes.append(text)
 
     def answer_to(self, question: str) -> Piece | None:

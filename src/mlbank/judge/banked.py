@@ -4,8 +4,6 @@ import sys
 import time
 from typing import Any
 
-import numpy as np
-
 from mlbank import Problem
 from mlbank.assignment import Assignment
 from mlbank.exercise import STUDENT_ID
@@ -18,10 +16,11 @@ from mlbank.marks import Graded, Verdict, grader_fault
 from mlbank.repair import Piece, Work
 from mlbank.run import wire
 from mlbank.run.session import Session
-from mlbank.run.values import Opaque, Outcome, call, plain
+from mlbank.run.values import Opaque, Outcome, call
 from mlbank.run.watch import Stopped
 
 MAX_RETRIES = 3
+MAX_SUPPLIED = 5000  # values in an argument to a stand-in; a reference may well square that
 
 
 def grade(assignment: Assignment, exercise: Exercise, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
@@ -129,7 +128,11 @@ class Examination:
         """Why the cell that should define `name` did not. This happened before any hidden input was sent."""
         piece = self.homes[name]
         if name in piece.code.broken:
-            return Verdict("error", _("The cell is not valid Python: `SyntaxError: {message}`", message=piece.code.error.replace("`", "'")), "syntax_error")
+            return Verdict(
+                "error",
+                _("The cell is not valid Python: `SyntaxError: {message}`", message=piece.code.error.replace("`", "'")),
+                "syntax_error",
+            )
         failures = self.trace.failures(piece)
         # A limit explains whatever failed after it.
         for _statement, result in sorted(failures, key=lambda failure: not isinstance(failure[1], Stopped)):
@@ -178,7 +181,12 @@ class Examination:
         def argument(value: Any) -> Any:
             if isinstance(value, Opaque):
                 return offered.get(value.name)
-            return np.array(array) if isinstance(value, list) and (array := numeric(value)) is not None else value
+            array = numeric(value)
+            if array is not None and array.size > MAX_SUPPLIED:
+                return None
+            if type(value) is int and abs(value) > MAX_SUPPLIED:  # too large for a size or a count
+                return float(value)
+            return array if isinstance(value, list) and array is not None else value
 
         def hurry(*_frame: Any) -> Any:
             if time.thread_time() > deadline:
@@ -192,7 +200,7 @@ class Examination:
             outcome = call(lambda *args: reference(*args, **named), [argument(value) for value in need.args])
         finally:
             sys.settrace(previous)
-        return Outcome(plain(outcome.value), outcome.error, outcome.message)
+        return outcome
 
 
 def _passes(key: Key, outcomes: list[Outcome] | Stopped) -> bool:

@@ -80,6 +80,8 @@ def difference(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> 
     if got is None:
         return "absent"
     if isinstance(want, list):
+        if isinstance(got, str) and all(isinstance(item, str) for item in want):  # "a, b, a" or "aba"
+            got = got.split(",") if "," in got else got.split() if " " in got.strip() else list(got)
         if not isinstance(got, list | np.ndarray):
             return "type"
         if len(got) != len(want):

@@ -113,8 +113,8 @@ def _slip(
     finite = all(np.isfinite(got).all() for got, _want in pairs)
     if len(outcomes) > 2 and finite and fault != "type" and _constant(key, outcomes):
         return "constant", _(
-            "The result is the same whatever the input. Compute it from the function's arguments, "
-            "not from the notebook's variables or an example's value."
+            "The result is the same whatever the input. Check that it is computed from the function's arguments, "
+            "and not from the notebook's variables or an example's value."
         )
     if fault == "type":
         return "wrong_type", _("Expected {want}, but this is {got}.", want=_kind(want), got=_kind(first.value))
@@ -145,7 +145,7 @@ def _unexplained(key: Key, wrong: list[int]) -> str:
     if key.question.kind != "function" and not isinstance(key.expected[0], np.ndarray):
         return _("At least one part of this is wrong. Check each against the lesson's definitions.")
     if key.question.kind != "function":
-        return _("This is not the right value. Redo the steps of the worked example on these numbers.")
+        return _("This is not the right value. Work it out again, one step at a time, from the definitions.")
     if len(wrong) < len(key.cases) / 2:
         return _("Right on most inputs, but not on all. Check the edge cases that the question describes.")
     return _("The result has the right form but the wrong value. Compare your code with the formula.")
@@ -163,7 +163,8 @@ def _raised(outcome: Outcome, error: str) -> Finding:
         )
     if error == "TypeError" and re.search(r"positional arguments?", outcome.message):
         return "signature", _(
-            "A call has the wrong number of arguments (TypeError). Keep the `def` line as it was given."
+            "A call has the wrong number of arguments (TypeError). Keep the `def` line as it was given, "
+            "and check the calls inside it."
         )
     if error == "ValueError" and re.search(r"matmul|not aligned|broadcast", outcome.message):
         return "shapes_clash", _(

@@ -16,7 +16,6 @@ from mlbank.statements import Statement, analyse
 
 # Imported once in the server when a lesson uses them. They are safe to fork, and slow to import.
 WARM = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "sympy", "seaborn", "matplotlib", "unittest", "IPython")
-MAX_NOTES = 10
 
 Plan = list[tuple[Piece, Sequence[Statement]]]
 Result = wire.Ran | Stopped
@@ -96,16 +95,14 @@ def stopped(stop: Stopped, session: Session) -> Verdict:
 
 def mention_failures(work: Work, trace: Trace, session: Session) -> None:
     """Tell of each of the student's cells that went wrong. Only the exception's type is safe to repeat."""
-    notes = []
     for piece in work.pieces:
         if not piece.number or piece.cell.kind != "code":
             continue
         failures = [result for _statement, result in trace.failures(piece)]
         if stop := next((result for result in failures if isinstance(result, Stopped)), None):
             what = stopped(stop, session).message
-            notes.append(_("Cell {number}: {what} The rest was run without it.", number=piece.number, what=what))
+            work.note(_("Cell {number}: {what} The rest was run without it.", number=piece.number, what=what))
         elif error := "SyntaxError" if piece.code.error else next((getattr(r, "error", "") for r in failures), ""):
-            notes.append(
+            work.note(
                 _("Cell {number} raised {error}. The rest was still run.", number=piece.number, error=error_name(error))
             )
-    work.notes += notes[:MAX_NOTES]

@@ -33,10 +33,8 @@ class Attempt(NamedTuple):
 
 
 def receipt_in(folder: Path) -> Receipt:
-    try:
-        return msgspec.json.decode((folder / intake.RECEIPT).read_bytes(), type=Receipt)
-    except (OSError, msgspec.DecodeError):
-        return Receipt()
+    path = folder / intake.RECEIPT
+    return Receipt.of(path.read_bytes()) if path.is_file() else Receipt()
 
 
 def _stored(course: Course, folder: Path) -> Attempt:

@@ -15,7 +15,6 @@ from mlbank.deadlines import parse_time
 from mlbank.lms import attempts, layouts, members, some
 from mlbank.lms.layouts import Upload
 
-REFUSED = "refused.txt"
 OUTCOMES = {
     "replaced": "replace an earlier attempt, which is now in attempts/",
     "reverted": "go back to an earlier attempt; if this download is an old one, take the newer one in again",
@@ -158,7 +157,7 @@ class Desk:
         except Problem as problem:
             # It still takes the earlier attempt's place, as unreadable: that one's mark must not pass for this one's.
             self.unplaced[f"refused: {problem}"].append(upload.label)
-            files = {REFUSED: f"{problem}\n".encode()}
+            files, receipt.refused = {intake.REFUSED: f"{problem}\n".encode()}, str(problem)
         receipt.digest = intake.HandIn("", {k: v for k, v in files.items() if k not in intake.BOOKKEEPING}).digest
         try:
             outcome = attempts.place(self.course, upload.student, name, attempts.Attempt(receipt, time), files)

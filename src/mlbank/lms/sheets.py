@@ -212,8 +212,9 @@ class Clerk:
 
     def _remember(self, people: Mapping[str, Person]) -> None:
         """The address joins a Moodle student's assignments, and the institution's id is what students type."""
-        with self.book._transaction():
+        with self.book.transaction():
             for student, person in people.items():
                 email = person.login if "@" in person.login else ""
                 facts = person.name, email, person.number or ("" if email else person.login)
-                self.book.describe(student, *(fact if intake.printable(fact) == fact else "" for fact in facts))
+                name, email, lms_id = (fact if intake.printable(fact) == fact else "" for fact in facts)
+                self.book.describe(student, name, email, lms_id, official=True)
