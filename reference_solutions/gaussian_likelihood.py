@@ -412,6 +412,42 @@ def constant_not_logged(X: Matrix, y: Vector, theta: Vector, sigma: float) -> fl
 
 
 @log_likelihood.mistake
+@my_ell.mistake
+@ell.mistake
+def constant_without_root(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """The constant has 2π where it needs the square root of 2π."""
+    return len(y) * constant(ROOT_2PI * sigma) - cost(X, y, theta) / sigma**2
+
+
+@log_likelihood.mistake
+@ell.mistake
+def sum_then_square(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """You add the residuals and then square, so misses above and below the line cancel. Square each one first."""
+    return len(y) * constant(sigma) - cost_sum_then_square(X, y, theta) / sigma**2
+
+
+@log_likelihood.mistake
+@my_ell.mistake
+@ell.mistake
+def not_squared(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """The residuals are not squared, so misses above and below the line cancel."""
+    return len(y) * constant(sigma) - cost_not_squared(X, y, theta) / sigma**2
+
+
+@my_ell.mistake
+@ell.mistake
+def constant_copied(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """You reused the constant of the worked example. It depends on σ, and σ has changed."""
+    return len(y) * constant(2) - cost(X, y, theta) / sigma**2
+
+
+@ell.mistake
+def slope_and_intercept_swapped(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """Your predictions have the slope and the intercept the wrong way round. Which weight multiplies x₁?"""
+    return log_likelihood(X, y, theta[::-1], sigma)
+
+
+@log_likelihood.mistake
 def sigma_read_as_variance(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
     """You treat `sigma` as the variance throughout. Here it is the standard deviation."""
     return log_likelihood(X, y, theta, math.sqrt(sigma))
