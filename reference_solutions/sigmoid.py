@@ -6,7 +6,7 @@ import numpy as np
 
 from mlbank.exercise import Cases, Rng, Vector, by_hand, choice, question
 
-EXAMPLES = [(np.array([-4.0, 0.5, 5]),), (0.25,), (np.array([-900.0, 900]),)]
+EXAMPLES = [(np.array([-4.0, 0.5, 5]),), (0.25,), (np.array([-900.0, 900]),), (-900.0,)]
 
 
 def mild_and_huge_scores(rng: Rng) -> Cases:
@@ -19,6 +19,7 @@ def mild_and_huge_scores(rng: Rng) -> Cases:
     # Each end overflows a different formula, and the mild score between them must survive too.
     yield (np.array([-1000, rng.uniform(-2, 2), 1000]),)
     yield (np.array([rng.uniform(750, 1000), -40, 40, -rng.uniform(750, 1000)]),)
+    yield (-rng.uniform(750, 1000),)  # on a plain float, Python raises where NumPy only warns
 
 
 @question(inputs=mild_and_huge_scores, examples=EXAMPLES)
@@ -35,6 +36,11 @@ def by_tanh(z: Vector) -> Vector:
 @sigmoid.alternative
 def clipped_first(z: Vector) -> Vector:
     return 1 / (1 + np.e ** -np.clip(z, -30.0, 30.0))
+
+
+@sigmoid.alternative
+def through_the_logarithm(z: Vector) -> Vector:
+    return np.exp(-np.logaddexp(0, -z))
 
 
 @sigmoid.alternative
@@ -109,13 +115,13 @@ def slopes_given(z: Vector) -> Vector:
 
 @sigmoid.mistake
 def overflow(z: Vector) -> Vector:
-    """Right on paper, but a huge score gives `inf / inf`, which is NaN. Use a form with one exponential."""
+    """Right on paper, but a huge score gives `inf / inf`, which is NaN. Keep the exponential out of the numerator."""
     return np.exp(z) / (1 + np.exp(z))
 
 
 @sigmoid.mistake
 def overflow_below(z: Vector) -> Vector:
-    """A very negative score gives `inf / inf`, which is NaN. Use a form with one exponential."""
+    """A very negative score gives `inf / inf`, which is NaN. Keep the exponential out of the numerator."""
     return 1 - np.exp(-z) / (1 + np.exp(-z))
 
 
@@ -129,6 +135,30 @@ def math_exp(z: Vector) -> float:
 def math_overflow(z: Vector) -> list[float]:
     """`math.exp` raises OverflowError on a huge argument. Use `np.exp`, or keep the exponent from being positive."""
     return [1 / (1 + math.exp(-t)) for t in np.ravel(z)]
+
+
+@sigmoid.mistake
+def power_overflow(z: Vector) -> Vector:
+    """On a single huge number, `**` raises OverflowError. `np.exp` only warns, and carries on."""
+    return 1 / (1 + np.e**-z)
+
+
+@sigmoid.mistake
+def math_for_a_number(z: Vector) -> Vector | float:
+    """Arrays work, but on a single huge number `math.exp` raises OverflowError. `np.exp` takes numbers too."""
+    return sigmoid(z) if np.ndim(z) else math_exp(z)
+
+
+@sigmoid.mistake
+def nan_replaced(z: Vector) -> Vector:
+    """A huge score gives 0. Replacing NaN by 0 hides the overflow: use a form in which `inf / inf` never arises."""
+    return np.nan_to_num(overflow(z))
+
+
+@sigmoid.mistake
+def clipped_too_soon(z: Vector) -> Vector:
+    """The scores are clipped while the curve is still rising, which changes the result. Overflow starts far later."""
+    return sigmoid(np.clip(z, -5, 5))
 
 
 @sigmoid.mistake
@@ -244,6 +274,12 @@ def sigmoid_derivative_overflow(z: Vector) -> Vector:
 def overflow_above(z: Vector) -> Vector:
     """Right on paper, but a huge score gives `inf / inf`, which is NaN. Which form needs only g(z)?"""
     return np.exp(z) / (1 + np.exp(z)) ** 2
+
+
+@sigmoid_derivative.mistake
+def sigmoid_derivative_power_overflow(z: Vector) -> Vector:
+    """On a single huge number, `**` raises OverflowError. `np.exp` only warns, and carries on."""
+    return power_overflow(z) * (1 - power_overflow(z))
 
 
 @sigmoid_derivative.mistake
