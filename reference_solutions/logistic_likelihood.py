@@ -243,14 +243,14 @@ def log_of_sum(X: Matrix, y: Vector, theta: Vector) -> float:
 @log_likelihood.mistake
 @ell.mistake
 def labels_swapped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Each example is scored on the label that it does not have. h is the probability of y = 1."""
+    """Each example is judged on the label that it does not have. h is the probability of y = 1."""
     return log_likelihood(X, 1 - y, theta)
 
 
 @log_likelihood.mistake
 @ell.mistake
 def labels_ignored(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Every example is scored by log h, even when y = 0. Use the probability of the label that came."""
+    """Every example counts with log h, even when y = 0. Use the probability of the label that came."""
     return np.sum(np.log(sigmoid(X @ theta)))
 
 
@@ -300,6 +300,18 @@ def brackets_lost(X: Matrix, y: Vector, theta: Vector) -> float:
 
 
 @log_likelihood.mistake
+def log_likelihood_first_example_only(X: Matrix, y: Vector, theta: Vector) -> float:
+    """Only the first example counts. Is the `return` inside the loop?"""
+    return log_likelihood(X[:1], y[:1], theta)
+
+
+@log_likelihood.mistake
+def log_likelihood_last_example_only(X: Matrix, y: Vector, theta: Vector) -> float:
+    """Only the last example counts. Does your loop overwrite the total where it should add to it?"""
+    return log_likelihood(X[-1:], y[-1:], theta)
+
+
+@log_likelihood.mistake
 def column_times_row(X: Matrix, y: Vector, theta: Vector) -> float:
     """A column of shape (n, 1) and a vector of shape (n,) broadcast to n × n. Keep h and y the same shape."""
     return log_likelihood(X, y, theta[:, None])
@@ -346,7 +358,7 @@ def log_and_cancelling_swapped() -> list[str]:
     return ["d", "a", "c", "b"]
 
 
-@by_hand(on=(0, 0.8, 3))
+@by_hand(on=(0, 0.8, 3), decimals=2)
 def links(y: int, h: float, x: float) -> list[float]:
     return [y / h - (1 - y) / (1 - h), h * (1 - h), x]
 
@@ -379,6 +391,18 @@ def cancelled_early(y: int, h: float, x: float) -> list[float]:
 def height_for_slope(y: int, h: float, x: float) -> list[float]:
     """The second link is the sigmoid's slope, not its height. See what line (2) puts in its place."""
     return [links(y, h, x)[0], h, x]
+
+
+@links.mistake
+def sigmoid_twice(y: int, h: float, x: float) -> list[float]:
+    """In the second link you took h for the score, and applied the sigmoid again. h is already g(z)."""
+    return [links(y, h, x)[0], links(y, 1 / (1 + math.exp(-h)), x)[1], x]
+
+
+@links.mistake
+def not_divided(y: int, h: float, x: float) -> list[float]:
+    """Your first link has lost its denominator. What is the derivative of a logarithm?"""
+    return [2 * y - 1, h * (1 - h), x]
 
 
 @links.mistake
@@ -484,6 +508,12 @@ def wrong_axis(X: Matrix, y: Vector, theta: Vector) -> Vector:
 
 
 @gradient.mistake
+def first_example_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
+    """Only the first example counts. Is the `return` inside the loop?"""
+    return gradient(X[:1], y[:1], theta)
+
+
+@gradient.mistake
 def last_example_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """Only the last example counts. Does your loop overwrite the total where it should add to it?"""
     return gradient(X[-1:], y[-1:], theta)
@@ -507,7 +537,7 @@ def functions_and_steps(rng: Rng) -> Cases:
     """Most steps are large, so that a one-sided difference, or a step of the student's own, shows."""
     for f, size, eps in [(ripple, 2, 0.5), (ripple, 4, 0.25), (ripple, 1, 0.75), (bowl, 3, 0.1), (ripple, 3, 1e-4)]:
         yield f, rng.uniform(-1, 1, size=size), eps
-    yield bowl, rng.integers(1, 5, size=3), 0.25
+    yield bowl, rng.integers(2, 6, size=3), 0.25
     yield ripple, np.array([0, rng.integers(2, 4)]), 0.5
 
 
@@ -619,6 +649,12 @@ def integer_nudge(f: Objective, theta: Vector, eps: float) -> Vector:
 def integer_nudge_and_result(f: Objective, theta: Vector, eps: float) -> Vector:
     """When `theta` holds integers, so do its copies and `np.zeros_like(theta)`. Convert to floats first."""
     return integer_nudge(f, theta, eps).astype(theta.dtype)
+
+
+@numerical_gradient.mistake
+def integer_result(f: Objective, theta: Vector, eps: float) -> Vector:
+    """When `theta` holds integers, so does `np.zeros_like(theta)`, and the slopes stored there are cut off."""
+    return numerical_gradient(f, theta, eps).astype(theta.dtype)
 
 
 @numerical_gradient.mistake
