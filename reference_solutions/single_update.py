@@ -272,6 +272,13 @@ def intercept_not_in_score(x: Vector, y: int, theta: Vector, alpha: float) -> Ve
 
 
 @update.mistake
+@my_theta.mistake
+def feature_sign_lost(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
+    """A weight whose feature is negative moves the wrong way. Multiply the error by xⱼ, sign and all."""
+    return theta + alpha * (y - sigmoid(theta @ x)) * abs(x)
+
+
+@update.mistake
 @theta_new.mistake
 def elementwise(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
     """Each weight has its own h here, from θⱼxⱼ alone. The score θᵀx adds those products into one number; `*` does
@@ -311,7 +318,7 @@ def only_when_wrong(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
 
 @update.mistake
 def divided_by_length(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
-    """The step is divided by the length of x. There is one example here, and nothing to average."""
+    """The step is divided by the number of entries in x. There is one example here, and nothing to average."""
     return update(x, y, theta, alpha / len(x))
 
 

@@ -60,7 +60,7 @@ def test_own_numbers_are_varied_start_misclassified_and_catch_every_mistake():
 
 def test_own_numbers_never_change():
     x, y, theta, alpha = lesson.own("my_theta", " S001")
-    assert (x.tolist(), y, theta.tolist(), alpha) == ([1, -3], 0, [-0.7, -0.5], 0.4)
+    assert (x.tolist(), y, theta.tolist(), alpha) == ([1, -3], 0, [-0.1, -0.5], 0.4)
 
 
 def test_small_edits_lose_marks():
