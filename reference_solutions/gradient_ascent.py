@@ -529,6 +529,21 @@ def first_example_only(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vec
 
 @ascent_step.mistake
 @my_theta.mistake
+@theta_new.mistake
+def last_example_only(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
+    """Only the last example has pulled. A batch step adds the pulls of all the examples."""
+    return ascent_step(X[-1:], y[-1:], theta, alpha)
+
+
+@my_theta.mistake
+@theta_new.mistake
+def labels_minus_one(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
+    """You used −1 in place of the label 0. In logistic regression the labels are 0 and 1."""
+    return theta + alpha * label_minus_one(X, y, theta)
+
+
+@ascent_step.mistake
+@my_theta.mistake
 def intercept_fixed(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
     """θ₀ has not moved. It is a weight like the others, and its feature is x₀ = 1."""
     return np.append(theta[0], ascent_step(X, y, theta, alpha)[1:])
@@ -714,24 +729,23 @@ def log_likelihoods_not_summed(X: Matrix, y: Vector, theta: Vector, alpha: float
 
 
 @choice
-def went_down() -> str:
+def at_the_top() -> str:
     return "c"
 
 
-@went_down.mistake
-def local_maximum() -> str:
-    """What is the gradient at a maximum? Besides, this ℓ has no lesser peaks to leave."""
+@at_the_top.mistake
+def every_error_zero() -> str:
+    """A sum can be zero when none of its terms is. And does the sigmoid ever reach 0 or 1?"""
     return "a"
 
 
-@went_down.mistake
-def read_as_a_loss() -> str:
-    """ℓ adds up the logs of the probabilities given to the true labels. Do those rise or fall as the fit improves?"""
+@at_the_top.mistake
+def every_example_right() -> str:
+    """When the two classes overlap, even the best weights get some examples wrong. Put x₀ = 1 into the gradient."""
     return "b"
 
 
-@went_down.mistake
-def pulls_disagree() -> str:
-    """The pulls nearly always disagree, and the gradient is what is left of them. If it is not zero, which way does
-    the ground slope just ahead?"""
+@at_the_top.mistake
+def weight_for_slope() -> str:
+    """It is the slope along θ₀ that is zero, not θ₀ itself. Put x₀ = 1 into the gradient: what adds up to zero?"""
     return "d"

@@ -52,6 +52,15 @@ def test_the_climb_ends_at_scikit_learns_fit():
     assert np.allclose(theta, fit.coef_[0], atol=1e-5)
 
 
+def test_at_the_top_only_the_chosen_option_holds():
+    y = np.repeat([1, 0], [20, 40])
+    X = np.random.default_rng(0).normal(size=(60, 2)) + y[:, None]
+    fit = LogisticRegression(C=1e12, tol=1e-10).fit(X, y)
+    h = fit.predict_proba(X)[:, 1]
+    holds = [np.allclose(h, y), all(h[y == 1] > 0.5), np.isclose(h.mean(), y.mean()), np.allclose(fit.intercept_, 0)]
+    assert [letter for letter, true in zip("abcd", holds, strict=True) if true] == [lesson.at_the_top()]
+
+
 def test_own_numbers_are_varied_and_move_every_weight_by_whole_tenths():
     cases = [lesson.own("my_theta", student) for student in range(500)]
     assert len(set(map(repr, cases))) > 400
