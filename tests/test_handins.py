@@ -182,6 +182,22 @@ HANDINS = {
     "changes_its_arguments": keeps(
         solved(slack=slack(f"result = {RIGHT}", "X *= 0", "y[:] = 0", "return result")), "in place"
     ),
+    "one_answer_spoils_shared_data": keeps(
+        added(
+            solved(
+                scores="def scores(X, y, theta, theta0):\n    ONE[0] = 5\n    return y * (X @ theta + theta0)",
+                slack=slack(f"return ONE[0] * {RIGHT}"),
+            ),
+            "ONE = [1]",
+            before="xi_answer",
+        )
+    ),
+    "one_answer_rebinds_a_name": keeps(
+        solved(
+            scores="def scores(X, y, theta, theta0):\n    global np\n    np = None\n    return y * (X @ theta + theta0)",
+            slack=slack(f"return {RIGHT}"),
+        )
+    ),
     "as_a_matrix": keeps(returning(f"np.matrix({RIGHT})")),
     "as_a_tuple": keeps(returning(f"tuple({RIGHT})")),
     "choice_loosely_typed": keeps(solved(total_slack="total_slack = ' (B) '")),

@@ -96,7 +96,8 @@ class Assignment:
     def fingerprint(self) -> str:
         """Changes whenever a hand-in's result could."""
         settings = msgspec.structs.replace(self.settings, due={}, extensions={}, late_penalty=0, timezone="")
-        lessons = [(lesson.name, lesson.cells, lesson.written) for lesson in self.lessons]
+        cells = [(lesson.name, cell, lesson.full(cell)) for lesson in self.lessons for cell in lesson.cells]
+        lessons = [(name, c.id, c.source, full.kind, full.source, full.metadata) for name, c, full in cells]
         parts = [lessons, settings, self.files, self.editable, self.module, self.secret, self.catalog, _engine()]
         return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,19 +19,19 @@ class Cell:
     id: str = ""
     attachments: dict[str, Any] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def nbgrader(self) -> dict[str, Any]:
         return _mapping(self.metadata.get("nbgrader"))
 
-    @property
+    @cached_property
     def grade_id(self) -> str:
         return _text(self.nbgrader.get("grade_id"))
 
-    @property
+    @cached_property
     def points(self) -> float:
         return float(self.nbgrader.get("points", 0))
 
-    @property
+    @cached_property
     def role(self) -> Role:
         flags = self.nbgrader
         if flags.get("task"):
@@ -51,7 +52,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 
 
 def _text(value: Any) -> str:
-    text = "".join(part for part in value if isinstance(part, str)) if isinstance(value, list) else value
+    text = "".join([part for part in value if type(part) is str]) if isinstance(value, list) else value
     if not isinstance(text, str):
         return ""
     return text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n")

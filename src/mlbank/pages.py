@@ -59,7 +59,8 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     # Jupyter takes these spellings, and the library only their equivalents.
     known = re.sub(r"(\\(?:begin|end))\{(?:aligned|align|eqnarray\*?)\}", r"\1{align*}", latex)
     known = re.sub(r"(\\math(?:bb|bf|cal)) +(\w)", r"\1{\2}", known)
-    known = re.sub(r"\\[Bb]igg?[lr]?(?=\\)", "", known).replace(":=", r"\mathrel{≔}")
+    known = re.sub(r"\\[Bb]igg?[lr]?(?=\\)", "", known).replace(":=", "≔")
+    known = re.sub(r"(\\(?:log|exp|sin|cos|det)) +(?=\w)", r"\1\\, ", known)
     try:
         math = convert_to_element(known, display="block" if options["display_mode"] else "inline")
     except Exception:  # its errors share no base class
@@ -67,6 +68,7 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     # The library's own serialiser unescapes everything, which lets \text{<script>} through.
     for element in math.iter():
         element.text = element.text and html.unescape(element.text)
+        element.tag = "mo" if element.text == "≔" else element.tag
         if element.text in ("‖", "|"):  # as in TeX, a bar grows only after \left or \right
             element.attrib.setdefault("stretchy", "false")
         for before, sign in pairwise(element):  # and a minus after a bracket or an operator is a sign

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fractions import Fraction
+from math import isfinite
 from typing import Any, Literal
 
 import numpy as np
@@ -67,10 +68,13 @@ def fitted(got: Vector, shape: tuple[int, ...]) -> Vector:
 
 
 def close(got: Vector, want: Vector, question: AnyQuestion, widen: float = 1) -> bool:
-    with np.errstate(all="ignore"):
-        near = (abs(got - want) <= widen * (question.atol + question.rtol * abs(want))) & np.isfinite(want)
-    # Only a mistake is ever expected to give NaN or infinity.
-    return bool(near.all() or (near | (~np.isfinite(want) & ~np.isfinite(got))).all())
+    """In plain Python, which at these sizes is several times quicker than NumPy."""
+    atol, rtol = widen * question.atol, widen * question.rtol
+    for g, w in zip(got.ravel().tolist(), want.ravel().tolist(), strict=True):
+        # Only a mistake is ever expected to give NaN or infinity.
+        if not (abs(g - w) <= atol + rtol * abs(w) if isfinite(w) else not isfinite(g)):
+            return False
+    return True
 
 
 def difference(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> Difference:

@@ -1,10 +1,11 @@
-"""Inside the confinement: runs steps, and answers each question from a fork of the state that they leave.
+"""Inside the confinement: runs steps, and answers each question from the state that they leave.
 
 Student code shares this process, so nothing that is said from here is trusted.
 """
 
 import builtins
 import copy
+import dis
 import inspect
 import linecache
 import marshal
@@ -15,7 +16,7 @@ import sys
 import traceback
 import types
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ from mlbank.run.values import Opaque, Sink, call, failure, plain
 
 CHANNEL = 3
 ANSWERED = 77  # not 0, which os._exit(0) in student code would give
+STATEFUL_NAMES = {"random", "open", "eval", "exec", "globals", "setattr", "__import__", "exit", "quit", "get_ipython"}
+STATEFUL_OPS = {dis.opmap[name] for name in ("IMPORT_NAME", "STORE_ATTR", "DELETE_ATTR")}
 
 _libraries: list[tuple[dict[str, Any], dict[str, Any]]] = []
 _main = types.ModuleType("__main__")
@@ -85,10 +88,8 @@ def main(channel: int) -> None:
         if isinstance(order, wire.Run):
             for step in order.steps:
                 _send(notebook.run(step))
-        elif (pid := os.fork()) == 0:
+        else:
             notebook.answer(order)
-        elif os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != ANSWERED:
-            _send(wire.Died())
 
 
 class Complaints(Sink):
@@ -157,30 +158,70 @@ class Notebook:
                 ran.kept[name] = True
 
     def answer(self, ask: wire.Ask) -> None:
-        """In a fork: call one function, with names as they stood at its own cell."""
-        try:
-            pid, names = os.getpid(), self.names
-            function, then = self.functions[ask.name]
-            for name in names.keys() & vars(builtins).keys() - then.keys():
-                del names[name]
-            names.update(then)
-            names.update({name: kept for name, (kept, _) in self.functions.items()})
-            self._restore(functions=False)
-            for name, callable_ in ask.stand_ins.items():
-                wrong = names.get(name) if name in self.functions else None
-                aliases = [alias for alias, value in names.items() if wrong and value is wrong]
-                names.update(dict.fromkeys([name, *aliases], _stand_in(name, wrong if callable_ else None)))
-            given = names | self.originals
-            cases = [[given[a.name] if isinstance(a, Opaque) else a for a in case] for case in ask.cases]
-            outcomes = []
-            for case in cases:
-                outcomes.append(call(function, case))
-                if os.getpid() != pid:
-                    return
-            _send(wire.Answer(ask.name, outcomes))
-            os._exit(ANSWERED)
-        finally:
-            os._exit(1)
+        """Call one function, and leave the state as it was. That takes a fork, unless the code can change nothing."""
+        before = dict(self.names)
+        function, cases, reachable = self._stage(ask)
+        if _changes_nothing(reachable, self.names, set()):
+            _send(wire.Answer(ask.name, [call(function, case) for case in cases]))
+        elif (pid := os.fork()) == 0:
+            try:
+                pid = os.getpid()
+                outcomes = [call(function, case) for case in cases if os.getpid() == pid]
+                if os.getpid() == pid:  # and not a fork of the student's own
+                    _send(wire.Answer(ask.name, outcomes))
+                    os._exit(ANSWERED)
+            finally:
+                os._exit(1)
+        elif os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != ANSWERED:
+            _send(wire.Died())
+        self.names.clear()
+        self.names.update(before)
+
+    def _stage(self, ask: wire.Ask) -> tuple[Callable[..., Any], list[list[Any]], list[Any]]:
+        """Set the names as they stood at the function's own cell. Returns it, its cases, and all that it is handed."""
+        names = self.names
+        function, then = self.functions[ask.name]
+        for name in names.keys() & vars(builtins).keys() - then.keys():
+            del names[name]
+        names.update(then)
+        names.update({name: kept for name, (kept, _) in self.functions.items()})
+        self._restore(functions=False)
+        for name, safe in ask.stand_ins.items():
+            own = names.get(name) if name in self.functions else None
+            aliases = [alias for alias, value in names.items() if own and value is own]
+            names.update(dict.fromkeys([name, *aliases], StandIn(name, own if safe else None)))
+        given = names | self.originals
+        cases = [[given[a.name] if isinstance(a, Opaque) else a for a in case] for case in ask.cases]
+        return function, cases, [function, *(a for case in cases for a in case if callable(a))]
+
+
+def _changes_nothing(values: Iterable[Any], names: dict[str, Any], seen: set[Any]) -> bool:
+    """Are these only constants, NumPy, math, and plain functions that reach nothing else?
+
+    It need be right only about honest code: whoever fools it spoils their own later answers, and no one else's.
+    """
+    for value in values:
+        if isinstance(value, StandIn):
+            inner: list[Any] = [value.own]
+        elif isinstance(value, types.FunctionType) and value.__globals__ is names:
+            if value.__closure__ or value.__dict__:
+                return False
+            inner = [value.__code__, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+        elif isinstance(value, types.CodeType):
+            if value in seen:
+                continue
+            seen.add(value)
+            if not STATEFUL_NAMES.isdisjoint(value.co_names) or not STATEFUL_OPS.isdisjoint(value.co_code[::2]):
+                return False
+            inner = [names.get(name) for name in value.co_names]
+            inner += [constant for constant in value.co_consts if isinstance(constant, types.CodeType)]
+        elif value is None or value is np or value is math or type(value) in (bool, int, float, str):
+            continue
+        else:
+            return False
+        if not _changes_nothing(inner, names, seen):
+            return False
+    return True
 
 
 def _worth(value: Any) -> float | None:
@@ -193,20 +234,22 @@ def _worth(value: Any) -> float | None:
     return float(value) if isinstance(value, numbers.Real) else None
 
 
-def _stand_in(name: str, own: Callable[..., Any] | None) -> Callable[..., Any]:
+class StandIn:
     """Gives the reference's values, as an array or a column where the student's `own` version gives one."""
 
-    def stand_in(*args: Any, **kwargs: Any) -> Any:
-        _send(wire.Need(name, [plain(a) for a in args], {key: plain(a) for key, a in kwargs.items()}))
+    def __init__(self, name: str, own: Callable[..., Any] | None) -> None:
+        self.__name__, self.own = name, own
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        _send(wire.Need(self.__name__, [plain(a) for a in args], {key: plain(a) for key, a in kwargs.items()}))
         outcome = _receive().outcome
         if outcome.error:
             raise getattr(builtins, outcome.error, ValueError)(outcome.message)
         value, theirs = outcome.value, None
-        with suppress(Exception):
-            theirs = own(*copy.deepcopy(args), **copy.deepcopy(kwargs)) if own else None
-        if isinstance(theirs, np.ndarray) and theirs.shape in ((np.size(value),), (np.size(value), 1)):
-            return np.reshape(value, theirs.shape) if np.ndim(value) == 1 else value
+        words = isinstance(value, list) and all(np.isscalar(item) for item in value)
+        if self.own and (words or getattr(value, "ndim", 0) == 1):
+            with suppress(Exception):
+                theirs = self.own(*copy.deepcopy(args), **copy.deepcopy(kwargs))
+        if isinstance(theirs, np.ndarray) and theirs.shape in ((len(value),), (len(value), 1)):
+            return np.reshape(value, theirs.shape)
         return np.float64(value) if type(value) is float else value
-
-    stand_in.__name__ = name
-    return stand_in
