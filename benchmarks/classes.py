@@ -77,9 +77,9 @@ def fill(root: Path, name: str, count: int, hanging: bool = False) -> None:
 
 
 def _banked(simulator: Simulator, student: str, kind: str, luck: random.Random) -> dict[str, Any]:
-    questions = simulator.questions
+    questions, own_way = simulator.questions, luck.random() < 0.5
     answers: dict[str, Function | str | None] = {
-        name: luck.choice(q.alternatives) for name, q in questions.items() if q.alternatives and luck.random() < 0.5
+        name: luck.choice(q.alternatives) for name, q in questions.items() if q.alternatives and own_way
     }
     if kind == "mistaken":
         slips = luck.sample([name for name, q in questions.items() if q.mistakes], luck.randint(1, 3))

@@ -34,11 +34,12 @@ def test_each_mistake_and_method_as_a_confined_hand_in(name):
     questions = simulator(name).questions
     for kind in ("mistakes", "alternatives"):
         for turn in range(max(len(getattr(question, kind)) for question in questions.values())):
-            answers = {q: getattr(each, kind)[turn] for q, each in questions.items() if getattr(each, kind)[turn:]}
+            pools = {q: getattr(each, kind) for q, each in questions.items()}
+            answers = {q: pool[turn % len(pool)] for q, pool in pools.items() if pool}
             record = record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))}))
             for mark in record.marks:
                 question, given = questions[mark.question], answers.get(mark.question)
-                if kind == "alternatives" or (not given and question.kind == "function"):
+                if kind == "alternatives":
                     assert mark.status == "correct", (given, mark)
                 elif given:
                     assert mark.score == 0, (given, mark)

@@ -194,7 +194,7 @@ HANDINS = {
     ),
     "one_answer_rebinds_a_name": keeps(
         solved(
-            scores="def scores(X, y, theta, theta0):\n    global np\n    np = None\n    return y * (X @ theta + theta0)",
+            scores="def scores(X, y, t, t0):\n    global np\n    np = None\n    return y * (X @ t + t0)",
             slack=slack(f"return {RIGHT}"),
         )
     ),

@@ -4,38 +4,30 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-from typer import Argument, Option
+import click
+from click import argument, option
 
 from mlbank import Problem, WrongCall, console
 from mlbank.console import say
+from mlbank.language import LANGUAGES
 
 if TYPE_CHECKING:
     from mlbank.course import Course
 
-app = typer.Typer(
-    help="Auto-graded machine-learning exercises. A week takes three commands: release, grade, export.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-Assignments = Annotated[list[str] | None, Argument(metavar="[ASSIGNMENT]...", help="All, if none is named.")]
-To = Annotated[Path | None, Option(metavar="FILE", help="Where to write it.")]
+PATH = click.Path(path_type=Path)
+some_assignments = argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
+destination = option("--to", type=PATH, metavar="FILE", help="Where to write it.")
 
 
-class Language(StrEnum):
-    en = "en"
-    ko = "ko"
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+def app() -> None:
+    """Auto-graded machine-learning exercises. A week takes three commands: release, grade, export.
 
-
-class Format(StrEnum):
-    csv = "csv"
-    json = "json"
+    Run them in the course folder. With no assignment named, they take all.
+    """
 
 
 def _course() -> "Course":
@@ -55,7 +47,7 @@ def _course_or_bank() -> "Course":
 
 def _finish(problems: Sequence[str]) -> None:
     console.listing("Needs you", problems)
-    raise typer.Exit(1 if problems else 0)
+    sys.exit(1 if problems else 0)
 
 
 def _each(what: str, names: Sequence[str], work: Callable[[str], Sequence[str] | None]) -> dict[str, Sequence[str]]:
@@ -72,7 +64,8 @@ def _each(what: str, names: Sequence[str], work: Callable[[str], Sequence[str] |
 
 
 @app.command()
-def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("mlbank-demo")) -> None:
+@argument("folder", type=PATH, default="mlbank-demo", metavar="[DIR]")
+def demo(folder: Path) -> None:
     """Run the whole cycle on a simulated class."""
     from mlbank import batch, export, report, workers
     from mlbank.demo import NAMED, build
@@ -96,15 +89,14 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("mlbank-demo"
 
 
 @app.command()
-def init(
-    folder: Annotated[Path, Argument(metavar="DIR")],
-    language: Annotated[Language | None, Option(help="The students' language.  [default: en]")] = None,
-) -> None:
-    """Make a course from the bank, or add the bank to an nbgrader course."""
+@argument("folder", type=PATH, metavar="DIR")
+@option("--language", type=click.Choice(LANGUAGES), help="The students' language.  [default: en]")
+def init(folder: Path, language: str | None) -> None:
+    """Make a course from the bank, or add the bank to yours."""
     from mlbank import scaffold
 
     with console.progress() as progress:
-        _course_made, added = scaffold.init(folder, language and language.value, progress)
+        _course_made, added = scaffold.init(folder, language, progress)
     say(f"Added {len(added)} assignments to {folder}. Go there, and run `mlbank list` to see them.")
 
 
@@ -125,7 +117,8 @@ def list_() -> None:
 
 
 @app.command()
-def release(assignments: Assignments = None) -> None:
+@some_assignments
+def release(assignments: Sequence[str]) -> None:
     """Write the notebooks for students to release/."""
     from mlbank.release import release
 
@@ -137,15 +130,19 @@ def release(assignments: Assignments = None) -> None:
 
 
 @app.command()
+@some_assignments
+@option("--from", "download", type=PATH, metavar="ZIP_OR_DIR", help="An LMS download, or any notebooks, to take in.")
+@option("--student", metavar="ID", help="Only this student.")
+@option("--jobs", type=click.IntRange(min=1), metavar="N", help="Hand-ins at a time; by default, one for each core.")
+@option("--force", is_flag=True, help="Also grade what has not changed.")
+@option("--scheduler", default="", metavar="ADDRESS", help="Grade on this dask cluster.")
 def grade(
-    assignments: Assignments = None,
-    download: Annotated[
-        Path | None, Option("--from", metavar="ZIP_OR_DIR", help="An LMS download, or any notebooks, to take in first.")
-    ] = None,
-    student: Annotated[str | None, Option(metavar="ID", help="Only this student.")] = None,
-    jobs: Annotated[int | None, Option(metavar="N", min=1, help="Hand-ins at a time.  [default: one a core]")] = None,
-    force: Annotated[bool, Option("--force", help="Also grade what has not changed.")] = False,
-    scheduler: Annotated[str, Option(metavar="ADDRESS", help="Grade on this dask cluster.")] = "",
+    assignments: Sequence[str],
+    download: Path | None,
+    student: str | None,
+    jobs: int | None,
+    force: bool,
+    scheduler: str,
 ) -> None:
     """Grade what is new or changed, and write the feedback pages."""
     from mlbank import batch, workers
@@ -170,14 +167,13 @@ def grade(
     elif not refused:
         say("Nothing to grade. Put hand-ins in submitted/<student>/<assignment>/, or use --from.")
     console.listing("Not graded", unplaced + refused)
-    raise typer.Exit(1 if unplaced or refused or any(summary.problems for summary in summaries) else 0)
+    sys.exit(1 if unplaced or refused or any(summary.problems for summary in summaries) else 0)
 
 
 @app.command("try")
-def try_(
-    notebook: Annotated[Path, Argument(metavar="NOTEBOOK")],
-    as_json: Annotated[bool, Option("--json", help="Print one object for each question.")] = False,
-) -> None:
+@argument("notebook", type=PATH)
+@option("--json", "as_json", is_flag=True, help="Print one object for each question.")
+def try_(notebook: Path, as_json: bool) -> None:
     """Grade one notebook, print its feedback, and store nothing."""
     from mlbank import export, feedback, records, trial
 
@@ -187,13 +183,12 @@ def try_(
 
 
 @app.command()
-def mark(
-    student: Annotated[str, Argument(metavar="STUDENT")],
-    assignment: Annotated[str, Argument(metavar="ASSIGNMENT")],
-    question: Annotated[str, Argument(metavar="QUESTION")],
-    score: Annotated[float, Argument(metavar="SCORE")],
-    comment: Annotated[str | None, Option(metavar="TEXT", help="For the student's feedback page.")] = None,
-) -> None:
+@argument("student")
+@argument("assignment")
+@argument("question")
+@argument("score", type=float)
+@option("--comment", help="For the student's feedback page.")
+def mark(student: str, assignment: str, question: str, score: float, comment: str | None) -> None:
     """Enter a person's mark, which a regrade keeps."""
     from mlbank import batch
 
@@ -205,7 +200,9 @@ def mark(
 
 
 @app.command()
-def report(assignments: Assignments = None, to: To = None) -> None:
+@some_assignments
+@destination
+def report(assignments: Sequence[str], to: Path | None) -> None:
     """Put the class on one page, report.html."""
     from mlbank.report import publish
 
@@ -214,12 +211,11 @@ def report(assignments: Assignments = None, to: To = None) -> None:
 
 
 @app.command()
-def export(
-    assignments: Assignments = None,
-    form: Annotated[Format | None, Option("--format", help="A row a hand-in, or an object a question.")] = None,
-    into: Annotated[Path | None, Option(metavar="SHEET", help="Fill in a copy of this sheet from an LMS.")] = None,
-    to: To = None,
-) -> None:
+@some_assignments
+@option("--format", "form", type=click.Choice(["csv", "json"]), help="A row a hand-in, or an object a question.")
+@option("--into", type=PATH, metavar="SHEET", help="Fill in a copy of this sheet from an LMS.")
+@destination
+def export(assignments: Sequence[str], form: str | None, into: Path | None, to: Path | None) -> None:
     """Write the marks to standard output or a file."""
     from mlbank import export
     from mlbank.course import write
@@ -228,15 +224,15 @@ def export(
     if into:
         from mlbank.lms.sheets import fill
 
-        if form is Format.json:
+        if form == "json":
             raise WrongCall("--into fills in a sheet, so it cannot be used with --format json.")
         filled = fill(course, course.assignments(assignments), into, to)
         data, problems = filled.data, filled.problems
         for line in filled.notes:
             say(line)
     else:
-        records, problems = export.collect(course, assignments or [])
-        as_json = form is Format.json or (form is None and to is not None and to.suffix.lower() == ".json")
+        records, problems = export.collect(course, assignments)
+        as_json = form == "json" or (form is None and to is not None and to.suffix.lower() == ".json")
         data = (export.as_json if as_json else export.as_csv)(records).encode()
     if to:
         write(to, data)
@@ -248,7 +244,8 @@ def export(
 
 
 @app.command()
-def check(assignments: Assignments = None) -> None:
+@some_assignments
+def check(assignments: Sequence[str]) -> None:
     """Prove the exercises sound."""
     from mlbank.check import check
 
@@ -260,7 +257,8 @@ def check(assignments: Assignments = None) -> None:
 
 
 @app.command()
-def new(assignment: Annotated[str, Argument(metavar="ASSIGNMENT")]) -> None:
+@argument("assignment")
+def new(assignment: str) -> None:
     """Write a small working exercise to edit."""
     from mlbank import scaffold
 
@@ -272,7 +270,9 @@ def new(assignment: Annotated[str, Argument(metavar="ASSIGNMENT")]) -> None:
 
 
 @app.command()
-def gradescope(assignment: Annotated[str, Argument(metavar="ASSIGNMENT")], to: To = None) -> None:
+@argument("assignment")
+@destination
+def gradescope(assignment: str, to: Path | None) -> None:
     """Build an autograder zip for Gradescope."""
     from mlbank.lms.gradescope import build
 
@@ -282,10 +282,12 @@ def gradescope(assignment: Annotated[str, Argument(metavar="ASSIGNMENT")], to: T
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and the cores go to hand-ins
+    # jsonschema does without this optional checker of web addresses, which is half of nbgrader's import time.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     try:
-        app()
+        app(prog_name="mlbank")
     except Problem as problem:
         say(f"mlbank: {problem}")
         sys.exit(2 if isinstance(problem, WrongCall) else 1)

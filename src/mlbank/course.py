@@ -3,7 +3,7 @@
 import fcntl
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -94,10 +94,10 @@ class Course:
         """Those who have a folder for `assignment` in submitted/."""
         return self._matches(self.folder("submitted", assignment, "*"))
 
-    def assignments(self, wanted: list[str] | None = None) -> list[str]:
+    def assignments(self, wanted: Sequence[str] = ()) -> list[str]:
         """The assignments named in `wanted`, or all."""
         names = [n for n in self._matches(self.folder("source", "*")) if any(self.folder("source", n).glob("*.ipynb"))]
-        chosen = [Path(name).name for name in wanted or ()]
+        chosen = [Path(name).name for name in wanted]
         for name in chosen:
             if name not in names:
                 raise WrongCall(f"There is no assignment called {name}. `mlbank list` shows them.")

@@ -16,6 +16,7 @@ GITIGNORE = """\
 /feedback/
 /gradebook.db*
 /report.html
+*-autograder.zip
 __pycache__/
 .ipynb_checkpoints/
 """

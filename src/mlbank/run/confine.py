@@ -9,6 +9,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -99,11 +100,12 @@ class Confinement:
         self.user = pwd.getpwnam(setup.run_as) if setup.run_as else None
         if self.user:
             os.chown(scratch, self.user.pw_uid, self.user.pw_gid)
-        # Another user's rights confine too, so there Landlock is an extra.
-        self.active = setup.confine and not (self.user and obstacle())
-        if self.active:
-            self.ruleset = self._ruleset(scratch)
-            self.filter = self._filter()
+        # Another user's rights confine too, so there Landlock and seccomp are extras, used where they are present.
+        self.strict = setup.confine and not (self.user and obstacle())
+        self.ruleset: Any = self._ruleset(scratch) if self.strict else None
+        self.filter = b""
+        with nullcontext() if self.strict else suppress(ImportError, RuntimeError, OSError):
+            self.filter = self._filter() if setup.confine else b""
 
     def _ruleset(self, scratch: Path) -> Any:
         from py_landlock import AccessFs as Fs
@@ -179,8 +181,14 @@ class Confinement:
             os.setuid(self.user.pw_uid)
         prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
         prctl(PR_SET_NO_NEW_PRIVS, 1)
-        if not self.active:
-            return
+        if self.strict:
+            self._enter_landlock()
+        if self.filter:
+            program = _Program(len(self.filter) // 8, self.filter)
+            with nullcontext() if self.strict else suppress(OSError):
+                prctl(PR_SET_SECCOMP, 2, ctypes.addressof(program))
+
+    def _enter_landlock(self) -> None:
         from py_landlock.landlock_sys import restrict_self
 
         # Root keeps one power: to reach a Python that lies in another user's folder.
@@ -188,8 +196,6 @@ class Confinement:
         if _libc.capset(_CAPABILITY_HEADER, (ctypes.c_uint32 * 6)(keep, keep)):
             raise OSError(ctypes.get_errno(), "capset failed")
         restrict_self(self.ruleset, None)
-        program = _Program(len(self.filter) // 8, self.filter)
-        prctl(PR_SET_SECCOMP, 2, ctypes.addressof(program))
 
     @staticmethod
     def _capabilities() -> int:
