@@ -47,9 +47,9 @@ def rival_lines(rng: Rng) -> Cases:
     for C in (0.25, 0.75, 1.25, 4):
         scales = rng.permutation([0.25, 0.5, 1, 2, 4])
         yield X, y, scales[:, None], -centre * scales, C
-    # The best line comes between two worse ones, and the last still beats the first.
-    scales = np.array([4, 1, 2])
-    yield X, y, scales[:, None], -centre * scales, 0.75
+    # The best line comes between two worse ones. The last beats the first, and then it does not.
+    for scales in np.array([[4, 1, 2], [2, 1, 4]]):
+        yield X, y, scales[:, None], -centre * scales, 0.75
     # Whole numbers. The lines differ only in θ₀, the last is best, and every bill is large.
     yield np.array([[centre - 1], [centre + 1]]), y[1:3], np.full((3, 1), 60), -60 * (centre + np.array([3, -2, 0])), 2
 

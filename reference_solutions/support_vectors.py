@@ -29,7 +29,8 @@ def solver_output(rng: Rng) -> Cases:
     # A wide tolerance, in exact numbers: inside each limit, on it and outside it.
     C, tol = float(rng.integers(3, 7)), 1 / 64
     yield rng.permutation([tol / 2, 1.5 * tol, C - 1.5 * tol, C - tol / 2, -tol / 2]), C, tol
-    yield rng.permutation([tol, C - tol, 1]), C, tol
+    for limit in (tol, C - tol):  # one at a time, since in an average the two could cancel
+        yield rng.permutation([limit, 1]), C, tol
     yield rng.uniform(0.5, 1.5, size=1), 2.0, TOL
     yield rng.uniform(0.5, 1.5, size=4), 100.0, TOL  # none is capped
     yield rng.permutation([0, 1, 2, 3, 3, 0]), 3, TOL
@@ -41,7 +42,7 @@ def without_the_cap(rng: Rng) -> Cases:
 
 def trained_points(rng: Rng) -> Cases:
     """Points that lie roughly where their multipliers say, as after a solver that stopped early."""
-    for (lam, C, tol), d in zip(solver_output(rng), [2, 3, 1, 5, 2, 2, 3, 2], strict=True):
+    for (lam, C, tol), d in zip(solver_output(rng), [2, 3, 1, 5, 2, 3, 2, 3, 2], strict=True):
         n = len(lam)
         y, theta = rng.permutation(np.resize([-1, 1], n)), rng.uniform(0.5, 2, size=d) * rng.choice([-1, 1], size=d)
         side = 1.0 * (lam <= tol) - (lam >= C - tol)

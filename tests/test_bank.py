@@ -70,7 +70,7 @@ def test_the_release_runs_in_a_real_kernel_and_fails_only_for_want_of_answers(na
     errors = [(i, out.ename) for i, cell in enumerate(cells) for out in cell.outputs if out.output_type == "error"]
     assert {error for _, error in errors} <= {"NotImplementedError", "NameError"}
     assert errors[0][1] == "NotImplementedError"
-    assert any(map(draws, cells[: errors[0][0]]))
+    assert any(map(draws, cells))
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -2,6 +2,7 @@
 
 import csv
 import sqlite3
+from importlib.util import find_spec
 
 import pytest
 from damage import saved, with_outputs
@@ -103,12 +104,23 @@ def test_a_fault_of_ours_is_never_a_zero(course):
     assert {row["score"] for row in course.marks(expect=1)["a"].values()} == {None}
 
 
+def test_a_common_library_that_the_grader_lacks_is_not_a_zero(course):
+    library = next(name for name in ("torch", "jax", "cvxpy", "autograd") if not find_spec(name))
+    uses = "import {}, math\ndef scores(X, y, theta, theta0):\n    return {}.asarray(y * (X @ theta + theta0))"
+    course.hand_in("needs_it", solved(scores=uses.format(library, library)))
+    course.hand_in("does_not", solved(scores=uses.format(library, "math and np")))
+    course.hand_in("typo", solved(scores=uses.format("nunpy", "nunpy")))
+    assert f"needs_it: grader_fault: scores: it imports {library}" in course.mlbank("grade", expect=1).stderr
+    assert totals(course, expect=1) == {"needs_it": "", "does_not": "12.0", "typo": "10.0"}
+
+
 def test_lateness(course):
     times = {
         "on_time": "2027-03-14 14:59:00.000000 UTC",
         "a_minute": "2027-03-15 00:00:00 Asia/Seoul",
         "two_days": "2027-03-15T16:00:00+00:00",
         "extended": "2027-03-18 10:00:00 +0900",
+        "local_clock": "2027-03-14 20:00",
         "same_again": "2027-03-13 10:00:00 UTC",
     }
     for student, time in times.items():
@@ -123,6 +135,9 @@ def test_lateness(course):
     assert totals(course) == dict.fromkeys(times, "12.0") | {"a_minute": "10.8", "two_days": "9.6"}
     assert totals(course, "timestamp")["a_minute"] == "2027-03-14 15:00:00+00:00"
     assert "2.4 points were taken off" in course.page("two_days")
+    (course.hand_in("unclear", solved()) / "timestamp.txt").write_text("03/04/2027")
+    assert "unclear: bad_time: timestamp.txt: '03/04/2027'" in course.mlbank("grade", expect=1).stderr
+    assert totals(course, expect=1)["unclear"] == ""
 
 
 @pytest.mark.parametrize(
@@ -201,7 +216,7 @@ def test_wrong_calls(course, tmp_path):
         "mark b slack slack 1": "no graded hand-in",
         "new slack": "exists already",
         "new ../x": "cannot name",
-        "demo source": "something other than a demo",
+        "demo source": "other than an untouched demo",
     }.items():
         assert words in course.mlbank(*call.split(), expect=2).stderr
     assert "mlbank init" in run(BIN / "mlbank", "grade", cwd=tmp_path, expect=2).stderr

@@ -198,6 +198,43 @@ HANDINS = {
             slack=slack(f"return {RIGHT}"),
         )
     ),
+    "finished_in_the_next_cell": keeps(added(solved(xi="xi = np.zeros(5)"), "xi[2:] = 0.5, 1, 3", after="xi_answer")),
+    "played_with_in_the_next_cell": keeps(added(solved(), "xi[0] = 9", after="xi_answer")),
+    "right_only_in_a_later_cell": loses(added(solved(xi="xi = [1] * 5"), "xi = [0, 0, 0.5, 1, 3]"), "wrong", "", "xi"),
+    "second_guess": loses(
+        added(solved(total_slack="total_slack = ['a']"), "total_slack[0] = 'b'", after="total_slack_answer"),
+        "wrong",
+        question="total_slack",
+    ),
+    "wrapped_in_the_next_cell": keeps(
+        added(
+            returning("1 - scores(X, y, theta, theta0)"),
+            "slack = (lambda f: lambda *a: f(*a).clip(0))(slack)",
+            after="slack_answer",
+        )
+    ),
+    "by_hand_with_a_later_function": keeps(
+        solved(
+            xi="X = np.array([[3, 3], [2, 2], [1, 1.5], [1, 2], [2, 3]])\n"
+            "xi = slack(X, np.array([1, 1, -1, 1, -1]), np.ones(2), -3)",
+            my_xi="X = my_X\nmy_xi = slack(X, my_y, my_theta, my_theta0)",
+        )
+    ),
+    "helper_takes_a_used_name": keeps(
+        added(
+            added(returning("h(X, y, theta, theta0)"), "h = 3", before="xi"),
+            f"def h(X, y, theta, theta0): return {RIGHT}",
+        )
+    ),
+    "stub_left_and_name_reused": keeps(
+        added(
+            added(solved(xi=None), "xi = [0, 0, 0.5, 1, 3]", after="xi_answer"),
+            "xi = slack(np.eye(2), 1, np.ones(2), 0)",
+        )
+    ),
+    "unlabelled_with_a_first_try_above": keeps(unlabelled(added(solved(), NOT_CLIPPED, before="slack_answer"))),
+    "pasted_with_names_reused": keeps(added(pasted(solved()), "for xi in range(3):\n    print(xi)", NOT_CLIPPED)),
+    "raise_above_return": keeps(doing("raise NotImplementedError()")),
     "as_a_matrix": keeps(returning(f"np.matrix({RIGHT})")),
     "as_a_tuple": keeps(returning(f"tuple({RIGHT})")),
     "choice_loosely_typed": keeps(solved(total_slack="total_slack = ' (B) '")),

@@ -73,6 +73,7 @@ HANDINS = {
     "replaces_the_data": (work(), RIGHT),
     "markdown_answer": (retyped(work(), "mean_answer", "markdown"), RIGHT),
     "answer_further_down": (added(work(STUB), MEAN), RIGHT),
+    "helper_below_the_tests": (added(work("def mean(xs):\n    return total(xs) / len(xs)"), "total = sum"), RIGHT),
     "unlabelled": (unlabelled(work()), RIGHT),
     "no_essay": (edited(work(), "essay", "YOUR ANSWER HERE"), RIGHT | {"essay": 0}),
     "essay_in_an_added_cell": (added(edited(work(), "essay", "YOUR ANSWER HERE"), "# Because."), RIGHT),

@@ -136,12 +136,11 @@ class Batch:
                 self._advance()
                 continue
             handin = self._read(student)
-            stamp = f"{self.assignment.fingerprint}{handin.digest}{handin.bookkeeping}"
+            stamp = f"{self.assignment.fingerprint}{handin.digest}{handin.bookkeeping}{self.course.settings.timezone}"
             self.stamps[student] = hashlib.sha256(stamp.encode()).hexdigest()
             folder = self.course.folder("autograded", name, student)
             intact = all((folder / f"{lesson.name}.ipynb").exists() for lesson in self.assignment.lessons)
             if not force and intact and stored.get(student, ("",))[0] == self.stamps[student]:
-                self._time(handin)  # a bad one is reported until it is mended
                 self._advance()
                 continue
             if student in known:
@@ -154,13 +153,12 @@ class Batch:
             return HandIn(student, problem=f"{self.course.show(folder)} is a link that leaves its folder")
         return intake.read(student, folder, self.course.settings)
 
-    def _time(self, handin: HandIn) -> datetime | None:
+    def _time(self, handin: HandIn) -> datetime | Problem | None:
         text = handin.bookkeeping.get(intake.TIMESTAMP, b"").decode(errors="replace").strip()
         try:
-            return parse_time(text) if text else None
+            return parse_time(text, self.course.settings.timezone) if text else None
         except Problem as problem:
-            self.summary.problems.append(f"{handin.student}: {intake.TIMESTAMP}: {problem}")
-            return None
+            return Problem(f"{intake.TIMESTAMP}: {problem}")
 
     def _entry(self, handin: HandIn, result: engine.Result) -> Entry:
         statuses = {v.status for graded in result.notebooks.values() for v in graded.verdicts.values()}
@@ -190,7 +188,9 @@ class Batch:
                 notes = [note for notes in record.notes.values() for note in notes]
                 summary.mended += [f"{student}: {' '.join(notes)}"] if notes else []
                 summary.late += (
-                    [f"{student}: {record.days_late} day(s), -{record.penalty:g}"] if record.days_late else []
+                    [f"{student}: {record.days_late} day(s), {record.penalty:g} point(s) off"]
+                    if record.days_late
+                    else []
                 )
             for status, cause in waiting(record):
                 lines = summary.to_mark if status in ("needs_review", "recheck") else summary.problems

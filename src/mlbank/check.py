@@ -93,7 +93,9 @@ def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
 
 
 def _marks(assignment: Assignment, lesson: Lesson, source: bytes, blank: bytes) -> Iterator[str]:
-    for data, full in ((source, True), (blank, False)):
+    # An untouched answer cell is never even run, so touch each: what the release gives must earn nothing by itself.
+    touched = blank.replace(b"# YOUR CODE HERE", b"# my code here")
+    for data, full in ((source, True), (touched, False)):
         record = record_of(assignment, HandIn("check", {f"{lesson.name}.ipynb": data}), only_present=True)
         for mark in record.marks:
             if lesson.questions[mark.question].role != "test":

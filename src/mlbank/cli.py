@@ -68,19 +68,13 @@ def _each(what: str, names: Sequence[str], work: Callable[[str], Sequence[str] |
 def demo(folder: Path) -> None:
     """Run the whole cycle on a simulated class."""
     from mlbank import batch, export, report, workers
-    from mlbank.demo import NAMED, build
+    from mlbank.demo import NAMED, build, marks
 
     say(f"Making a course and a simulated class in {folder}.")
     with console.progress() as progress:
         course = build(folder, progress)
         summaries, problems = batch.grade(course, NAMED, jobs=workers.processors(), progress=progress)
-    records = export.collect(course, NAMED)[0]
-    marks: dict[str, dict[str, str]] = {}
-    for record in records:
-        limits = {mark.status for mark in record.marks} & {"timeout", "error"} if record.student.endswith("ing") else ()
-        score = "–" if record.score is None else f"{record.score:g}"
-        marks.setdefault(record.student, {})[record.assignment] = " ".join([*limits, f"{score}/{record.max_score:g}"])
-    rows = [[student, *(row.get(name, "") for name in NAMED)] for student, row in marks.items()]
+    rows = marks(export.collect(course, NAMED)[0])
     print(console.table(["simulated student", *NAMED], rows), "\n\nPages to open:")
     for name in ("slack", "gradient_ascent"):
         print(" ", course.folder("feedback", name, "mistaken_1") / f"{name}.html")

@@ -2,12 +2,14 @@
 
 import random
 import shutil
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from mlbank import WrongCall, scaffold
 from mlbank.course import CONFIG, Course
 from mlbank.exercise import Function
+from mlbank.records import Record
 from mlbank.run.confine import obstacle
 from mlbank.simulate import Simulator, hand_in
 
@@ -26,12 +28,11 @@ def slack(X, y, theta, theta0):
 
 def build(folder: Path, progress: Callable[[str, int, int], None]) -> Course:
     marker = folder / ".mlbank" / "demo"
-    if marker.exists():
+    work = (path for step in ("source", "reference_solutions", "submitted") for path in (folder / step).rglob("*.*"))
+    if marker.exists() and all(path.stat().st_mtime <= marker.stat().st_mtime for path in work):
         shutil.rmtree(folder)
     elif folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise WrongCall(f"{folder} holds something other than a demo. Name a new folder.")
-    marker.parent.mkdir(parents=True)
-    marker.write_text("`mlbank demo` made this folder, and replaces it when it is run again.\n")
+        raise WrongCall(f"{folder} holds something other than an untouched demo. Delete it, or name a new folder.")
     scaffold.init(folder, None, progress)
     with (folder / CONFIG).open("a") as config:
         config.write("\nc.MLBank.seconds = 2  # so that the demo's endless loop is over soon\n")
@@ -59,4 +60,15 @@ def build(folder: Path, progress: Callable[[str, int, int], None]) -> Course:
                 students["cheating"] = {"slack": CHEATS.format(reference=str(course.reference(name)))}
         for student, answers in students.items():
             hand_in(course, student, name, simulator.notebook(student, answers))
+    marker.write_text("`mlbank demo` made this folder, and replaces it unless its lessons or hand-ins are changed.\n")
     return course
+
+
+def marks(records: Iterable[Record]) -> list[list[str]]:
+    """A row for each student. The two who never get as far as a value show what stopped them."""
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    for record in records:
+        stopped = [mark.status for mark in record.marks if not mark.score and record.student in ("hanging", "cheating")]
+        score = "–" if record.score is None else f"{record.score:g}"
+        rows[record.student][record.assignment] = " ".join([*stopped, f"{score}/{record.max_score:g}"])
+    return [[student, *(row.get(name, "") for name in NAMED)] for student, row in rows.items()]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mlbank import Problem, autograded, intake, repair
 from mlbank.assignment import Assignment, Lesson
-from mlbank.judge import banked, ordinary
+from mlbank.judge import banked, ordering, ordinary
 from mlbank.judge.execution import Trace
 from mlbank.judge.key import Exercise
 from mlbank.language import _, speaking
@@ -15,6 +15,7 @@ from mlbank.marks import Graded, Verdict, grader_fault
 from mlbank.run.confine import obstacle
 from mlbank.run.session import Exhausted
 from mlbank.run.watch import Stopped
+from mlbank.statements import analyse
 
 MAX_CODE_SHOWN = 6000
 # Errors that a missing library, the confinement or a tight limit would cause in anybody's work.
@@ -91,8 +92,14 @@ def _grade_lesson(assignment: Assignment, lesson: Lesson, found: intake.Found | 
             _excuse(assignment, lesson, graded, trace)
     except Exhausted:
         graded = _alike(lesson, Verdict("needs_review", _("Too many cells ran into limits. A person will mark this.")))
+    lacking = ordering.uninstalled(work)
     for name, cell in lesson.questions.items():
         answer = work.answer_to(name)
+        if lacking and cell.role == "test" and graded.verdicts[name].status == "error":
+            used = [name] if lesson.banked else [n for s in analyse(cell.source).statements for n in s.reads]
+            if library := next(filter(None, map(lacking.get, used)), None):
+                cause = f"it imports {library}, which is not installed beside mlbank. Install it and grade again"
+                graded.verdicts[name] = grader_fault(cause)
         if cell.role != "test":
             untouched = cell.role == "manual" and not answer and lesson.answer_slot[name] in work.present
             waiting = Verdict("needs_review", _("A person will mark this."))

@@ -29,7 +29,9 @@ def collect(course: Course, names: Sequence[str]) -> tuple[list[Record], list[st
                 problems.append(f"{name}: not graded yet, and left out: {', '.join(ungraded)}. Run `mlbank grade`.")
     for record in records:
         causes = [f"{status}: {cause}" for status, cause in waiting(record) if status != "recheck"]
-        problems += [f"{record.assignment}, {record.student}: left blank. {'; '.join(causes)}"] if causes else []
+        problems += (
+            [f"{record.assignment}, {record.student}: left blank. {'; '.join(causes)}"] if record.score is None else []
+        )
     return records, problems
 
 

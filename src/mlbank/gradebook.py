@@ -32,7 +32,8 @@ CREATE TABLE IF NOT EXISTS mlbank_format AS SELECT {FORMAT} AS version;
 CREATE TABLE IF NOT EXISTS mlbank_question (cell_id TEXT PRIMARY KEY, position INTEGER, answer_cell_id TEXT);
 CREATE TABLE IF NOT EXISTS mlbank_comment (grade_id TEXT PRIMARY KEY, text TEXT);
 CREATE TABLE IF NOT EXISTS mlbank_handin (
-    submission_id TEXT PRIMARY KEY, stamp TEXT, content TEXT, handed_in TEXT, late INTEGER, page TEXT, graded TEXT);
+    submission_id TEXT PRIMARY KEY, stamp TEXT, content TEXT, handed_in TEXT, late INTEGER, page TEXT, graded TEXT,
+    bad_time TEXT);
 CREATE INDEX IF NOT EXISTS mlbank_grade_notebook ON grade (notebook_id);
 CREATE INDEX IF NOT EXISTS mlbank_comment_notebook ON comment (notebook_id);
 CREATE INDEX IF NOT EXISTS mlbank_notebook_submission ON submitted_notebook (assignment_id);
@@ -62,7 +63,7 @@ class Entry(NamedTuple):
     student: str
     stamp: str  # of the hand-in and the assignment; empty if it should be graded again
     content: str
-    handed_in: datetime | None
+    handed_in: datetime | Problem | None
     receipt: Receipt
     notebooks: dict[str, Graded]
 
@@ -255,7 +256,10 @@ class Gradebook:
     def _store(self, parent: str, entry: Entry, points: Mapping[tuple[str, str], float]) -> None:
         self.describe(entry.student, name=entry.receipt.name)
         submission = self._row("submitted_assignment", {"assignment_id": parent, "student_id": entry.student})
-        handed_in, late = _stored(entry.handed_in), entry.receipt.late
+        moment, bad_time = (
+            (None, str(entry.handed_in)) if isinstance(entry.handed_in, Problem) else (entry.handed_in, "")
+        )
+        handed_in, late = _stored(moment), entry.receipt.late
         query = "SELECT content, handed_in, late FROM mlbank_handin WHERE submission_id = ?"
         content, earlier, was_late = self.db.execute(query, [submission]).fetchone() or ("", None, late)
         changed = bool(content and entry.content and content != entry.content)
@@ -263,8 +267,8 @@ class Gradebook:
             handed_in, late = min(filter(None, (handed_in, earlier)), default=None), late and was_late
         self.db.execute("UPDATE submitted_assignment SET timestamp = ? WHERE id = ?", (handed_in, submission))
         graded = msgspec.json.encode(entry.notebooks).decode()
-        row = (submission, entry.stamp, entry.content or content, handed_in, late, graded)
-        self.db.execute("REPLACE INTO mlbank_handin VALUES (?, ?, ?, ?, ?, '', ?)", row)
+        row = (submission, entry.stamp, entry.content or content, handed_in, late, graded, bad_time)
+        self.db.execute("REPLACE INTO mlbank_handin VALUES (?, ?, ?, ?, ?, '', ?, ?)", row)
         self._complete("s.id", submission)
         query = f"SELECT g.id, n.name, c.name, manual_score, needs_manual_grade FROM {GRADES} WHERE s.id = ?"
         updates = []
@@ -319,14 +323,14 @@ class Gradebook:
         due = self.db.execute("SELECT duedate FROM assignment WHERE name = ?", [assignment]).fetchone()
         deadlines = Deadlines(self.course, assignment, _moment(due[0] if due else None))
         chosen = "" if students is None else "AND student_id IN (SELECT value FROM json_each(?))"
-        query = f"""SELECT s.id, student_id, first_name, last_name, email, timestamp, extension, late, graded,
+        query = f"""SELECT s.id, student_id, first_name, last_name, email, timestamp, extension, late, graded, bad_time,
             (SELECT total(late_submission_penalty) FROM submitted_notebook WHERE assignment_id = s.id)
             FROM {SUBMISSIONS} JOIN student ON student.id = student_id LEFT JOIN mlbank_handin ON submission_id = s.id
             WHERE a.name = ? {chosen} ORDER BY student_id"""
         for row in self.db.execute(
             query, [assignment] if students is None else [assignment, json.dumps(students)]
         ).fetchall():
-            submission, id_, first, last, email, timestamp, extension, late, stored, stock_penalty = row
+            submission, id_, first, last, email, timestamp, extension, late, stored, bad_time, stock_penalty = row
             graded = _read_graded(stored) if stored else {}
             marks, remarks = self._marks(submission, graded)
             notes = {name: notebook.notes for name, notebook in graded.items()}
@@ -336,6 +340,8 @@ class Gradebook:
             record.handed_in, record.due = _moment(timestamp), deadlines.due_for(id_, extended)
             record.days_late = deadlines.days_late(id_, extended, record.handed_in, bool(late))
             record.deduction = deadlines.rate * record.days_late * record.max_score if deadlines.rate else stock_penalty
+            record.bad_time = bad_time or ""
+            record.penalty_unknown = bool(bad_time and deadlines.rate and record.due and not timestamp)
             yield record
 
     def _marks(self, submission: str, graded: Mapping[str, Graded]) -> tuple[list[Mark], dict[str, list[str]]]:

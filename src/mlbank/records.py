@@ -51,6 +51,8 @@ class Record(Struct):
     due: datetime | None = None
     days_late: int = 0
     deduction: float = 0  # before it is capped at the score
+    bad_time: str = ""  # why the time of the hand-in cannot be read
+    penalty_unknown: bool = False
 
     @property
     def name(self) -> str:
@@ -72,11 +74,13 @@ class Record(Struct):
 
     @property
     def score(self) -> float | None:
-        return None if self.raw_score is None else round(self.raw_score - self.penalty, 6)
+        return None if self.raw_score is None or self.penalty_unknown else round(self.raw_score - self.penalty, 6)
 
 
 def waiting(record: Record) -> Iterator[tuple[str, str]]:
     """What in a record needs a person, as (status, cause)."""
+    if record.bad_time:
+        yield "bad_time", record.bad_time
     causes = defaultdict(list)
     for mark in record.marks:
         if mark.score is None:
@@ -96,8 +100,8 @@ def doubtful_ids(records: Iterable[Record], roster: set[str]) -> Iterator[str]:
             typed[record.typed_id.casefold()].append(record.student)
     known = {name.casefold() for name in roster}
     yield from (f"{', '.join(students)} all typed the id {id_!r}" for id_, students in typed.items() if students[1:])
-    if len(typed) > 5 and not typed.keys() & known:
-        yield "no typed id is on the roster; to check them, add the class with `nbgrader db student import`"
+    if len(typed) > 1 and not typed.keys() & known:
+        yield "no typed id is on the roster; it fills with `export --into`, or `nbgrader db student import`"
     else:
-        strangers = ((id_, students) for id_, students in typed.items() if id_ not in known)
+        strangers = ((id_, students) for id_, students in typed.items() if id_ not in known and not students[1:])
         yield from (f"{', '.join(students)} typed the id {id_!r}, which is nobody's" for id_, students in strangers)

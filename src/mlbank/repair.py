@@ -27,6 +27,7 @@ class Piece:
     sure: bool = False  # it says so itself, in its metadata
     only: tuple[Statement, ...] | None = None  # in an edited cell of the lesson's, the student's additions
     answers: set[str] = field(default_factory=set)  # the names that are taken from it
+    finishes: set[str] = field(default_factory=set)  # answers from above that it goes on to change
 
     @property
     def code(self) -> Code:
@@ -53,7 +54,15 @@ class Work:
 
 def mend(lesson: Lesson, cells: list[Cell]) -> Work:
     work = Work(lesson, [Piece(cell, number) for number, cell in enumerate(cells, 1)])
-    for rule in (identify_cells, revive_answers, keep_additions, choose_answers, find_answers, restore_lesson):
+    for rule in (
+        identify_cells,
+        revive_answers,
+        keep_additions,
+        choose_answers,
+        find_answers,
+        restore_lesson,
+        follow_answers,
+    ):
         rule(work)
     return work
 
@@ -153,21 +162,16 @@ def choose_answers(work: Work) -> None:
 
 
 def find_answers(work: Work) -> None:
-    """An answer that is not in its cell comes from the last cell that defines it.
-
-    Where the cell has lost its label, it is the one nearest its prompt.
-    """
+    """An answer that is not in its cell comes from a cell that defines it."""
     lesson = work.lesson
     labelled = {piece.slot for piece in work.pieces if piece.sure}
     taken = {name for piece in work.filled.values() for name in piece.answers}
     for slot, cell in enumerate(lesson.cells):
         if cell.role not in OPEN:
             continue
-        prompt = next((piece.number for piece in work.pieces if piece.slot == slot - 1), 0)
         for name in sorted(lesson.wanted.get(slot, frozenset()) - taken):
             if defining := _defining(work, name):
-                below = [piece for piece in defining if piece.number > prompt > 0 and slot not in labelled]
-                piece = below[0] if below else defining[-1]
+                piece = _likeliest(work, slot, name, defining, slot in labelled)
                 if piece.cell.kind != "code":
                     _revive(work, piece)
                 piece.answers.add(name)
@@ -176,6 +180,46 @@ def find_answers(work: Work) -> None:
                     work.note(_("`{name}` was taken from cell {number}.", name=name, number=piece.number))
         if slot not in work.filled and not lesson.wanted.get(slot):
             _adopt_neighbour(work, slot)
+
+
+def _likeliest(work: Work, slot: int, name: str, defining: list[Piece], labelled: bool) -> Piece:
+    """The last cell that is meant as the answer or, where the cell lost its label, the nearest below its prompt."""
+    lesson = work.lesson
+    prompt = next((piece.number for piece in work.pieces if piece.slot == slot - 1), 0)
+    check = next((piece.number for piece in work.pieces if piece.slot == slot + 1), 0)
+    function = any(s.kind != "other" and name in s.binds for s in analyse(lesson.cells[slot].source).statements)
+    wording = {line for line in _lines(lesson.cells[slot]) if line.startswith(("#", '"')) and "YOUR CODE" not in line}
+    later = set().union(*(names for other, names in lesson.wanted.items() if other > slot))
+
+    def stated(piece: Piece) -> bool:
+        """Defined outright, and not as a step of some calculation."""
+        own = [s for s in piece.code.statements if name in s.binds]
+        return any(s.kind != "other" or (not function and s.reads <= {name, "np", "array"}) for s in own)
+
+    for sign in (
+        lambda piece: wording & _lines(piece.cell),
+        lambda piece: prompt < piece.number < check or stated(piece),
+        lambda piece: not later & piece.code.fills,
+        lambda piece: not _changes(piece, name),
+    ):
+        defining = list(filter(sign, defining)) or defining
+    below = [piece for piece in defining if piece.number > prompt > 0 and not labelled]
+    return below[0] if below else defining[-1]
+
+
+def _changes(piece: Piece, name: str) -> bool:
+    """Does the cell build on the value that `name` has?"""
+    ways = rf"{name} *(\[.*\] *[-+*/]?=(?!=)|\.(append|extend|insert|add|sort)\(|[-+*/@]=|=(?!=).*\b{name}\b)"
+    return piece.cell.kind == "code" and bool(re.search(rf"^[ \t]*{ways}", piece.cell.source, re.MULTILINE))
+
+
+def follow_answers(work: Work) -> None:
+    """An answer may be finished in cells that were added between it and its check."""
+    names: set[str] = set()
+    for piece in work.pieces:
+        if piece.number:
+            piece.finishes = {name for name in names - piece.answers if _changes(piece, name)}
+        names = names | piece.answers if piece.number else set()
 
 
 def _is_students(work: Work, piece: Piece) -> bool:

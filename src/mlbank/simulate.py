@@ -3,6 +3,7 @@
 import ast
 import copy
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -21,7 +22,10 @@ class Simulator:
         self.name = name
         self.lesson = read_lesson(course, name, course.folder("source", name) / f"{name}.ipynb")
         self.exercise = open_exercise(course, name, "")
-        self.questions = {q: self.exercise.questions[q] for q in self.lesson.questions}
+        self.questions = {name: copy.copy(self.exercise.questions[name]) for name in self.lesson.questions}
+        for question in self.questions.values():
+            if question.kind == "function":  # one that another function makes has no code of its own to copy
+                question.mistakes = [m for m in question.mistakes if "<locals>" not in m.__code__.co_qualname]
         self.blank = json.loads((course.folder("release", name) / f"{name}.ipynb").read_bytes())
         self.module = ast.parse(course.reference(name).read_text(encoding="utf-8"))
 
@@ -50,7 +54,7 @@ class Simulator:
         with np.errstate(all="ignore"):
             value = function(*self.exercise.key(name, student).cases[0])
         text = json.dumps(value, default=lambda part: sorted(part) if isinstance(part, set) else part.tolist())
-        return f"{name} = {json.loads(text, parse_constant=str)!r}"
+        return f"{name} = " + re.sub(r"\b(inf|nan)\b", r"np.\1", repr(json.loads(text)))
 
 
 @cache

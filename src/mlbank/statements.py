@@ -127,7 +127,10 @@ def _unwrap(node: ast.stmt, written: str) -> Iterator[ast.stmt]:
                 return
             if words and IDLE_MAGIC.match(words[0]):
                 return
-    yield node
+    if isinstance(node, ast.Import):  # so that one absent module does not take the others with it
+        yield from (ast.copy_location(ast.Import([alias]), node) for alias in node.names)
+    else:
+        yield node
 
 
 def _statement(node: ast.stmt, written: str, file: str, flags: int) -> Statement:
@@ -144,7 +147,7 @@ def _statement(node: ast.stmt, written: str, file: str, flags: int) -> Statement
         if value is None or (isinstance(value, ast.Constant) and value.value in (None, ..., "")):
             kind = "stub"
     reads = set(_names(code)) if kind != "import" else set()
-    text = re.sub(r"\s+", "", written)
+    text = re.sub(r"\s+", "", ast.unparse(node) if kind == "import" else written)
     return Statement(marshal.dumps(code), text, frozenset(binds), frozenset(reads), imports, kind)
 
 
@@ -194,6 +197,5 @@ def _is_stub_body(body: list[ast.stmt]) -> bool:
 
 
 def _drop_leftover_raise(body: list[ast.stmt]) -> None:
-    """The stub's raise, left between the student's assignment and a `return` that was given."""
-    if len(body) > 2 and isinstance(body[-1], ast.Return) and _is_stub_raise(body[-2]):
-        body[-2:-1] = [] if isinstance(body[-3], ast.Assign | ast.AugAssign | ast.For) else [body[-2]]
+    """The stub's raise, where the function goes on below it."""
+    body[:-1] = [node for node in body[:-1] if not _is_stub_raise(node)]

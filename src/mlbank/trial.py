@@ -29,7 +29,6 @@ def attempt(course: Course, path: Path) -> tuple[Assignment, Record]:
     known = signatures(course)
     assignment = batch.prepare(course, _assignment_of(handin, path, course, known), course.secret(keep=False))
     assignment.signatures = known
-    assignment.hidden.append(str(path.resolve().parent))
     engine.require_confinement(assignment)
     if path.is_file():
         handin.files |= _imported_neighbours(path, handin)

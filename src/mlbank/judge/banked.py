@@ -2,14 +2,16 @@
 
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 from mlbank import Problem
 from mlbank.assignment import Assignment
 from mlbank.exercise import STUDENT_ID
+from mlbank.judge import ordering
 from mlbank.judge.compare import numeric
 from mlbank.judge.diagnose import diagnose, error_name, show
-from mlbank.judge.execution import Plan, Trace, execute, mention_failures, open_session, stopped
+from mlbank.judge.execution import Trace, execute, mention_failures, open_session, stopped
 from mlbank.judge.key import Exercise, Key
 from mlbank.language import _
 from mlbank.marks import Graded, Verdict, grader_fault
@@ -19,74 +21,34 @@ from mlbank.run.session import Session
 from mlbank.run.values import Opaque, Outcome, call
 from mlbank.run.watch import Stopped
 
-MAX_RETRIES = 3
 MAX_SUPPLIED = 5000  # values in an argument to a stand-in; a reference may well square that
 
 
 def grade(assignment: Assignment, exercise: Exercise, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
     functions = {name for name, question in exercise.questions.items() if question.kind == "function"}
-    plan = _plan(work)
+    plan = ordering.for_bank(work)
     with open_session(assignment, work, plan, files) as session:
         if work.filled or any(piece.number for piece, statements in plan if statements):
             execute(session, work, plan, trace, functions)
-        # A helper or an import may sit below the cell that needs it.
-        for _attempt in range(MAX_RETRIES):
-            if not (again := _worth_another_try(plan, trace)):
-                break
-            execute(session, work, again, trace, functions)
         mention_failures(work, trace, session)
         examination = Examination(exercise, session, work, trace, assignment.settings.reveal_answers)
         return examination.run()
-
-
-def _plan(work: Work) -> Plan:
-    """The student's statements, the given ones, and of the lesson's others only those that they need."""
-    pieces = [p for p in work.pieces if p.cell.kind == "code" and (p.number or p.cell.role not in ("answer", "manual"))]
-    certain = {
-        id(s) for p in pieces for s in p.code.statements if p.number or (p.cell.role == "given" and s.kind != "import")
-    }
-    answers = set().union(*work.lesson.wanted.values())
-    needed = set().union(*(s.reads for p in pieces for s in p.code.statements if id(s) in certain)) - answers
-    plan: Plan = []
-    for piece in reversed(pieces):
-        chosen = []
-        for s in reversed(piece.code.statements):
-            if id(s) in certain or (s.binds & needed and "verify" not in s.binds):
-                chosen.append(s)
-                needed |= s.reads - answers
-        plan.append((piece, chosen[::-1]))
-    return plan[::-1]
-
-
-def _worth_another_try(plan: Plan, trace: Trace) -> Plan:
-    """The student's cells that missed a name which has been defined since."""
-    defined = {n for ran in trace.results.values() for s, r in ran if getattr(r, "error", "?") == "" for n in s.binds}
-
-    def missed(piece: Piece) -> bool:
-        errors = [r for _s, r in trace.failures(piece) if isinstance(r, wire.Ran) and r.error == "NameError"]
-        return any(defined.intersection(error.message.split("'")[1:2]) for error in errors)
-
-    def harmless(piece: Piece) -> list[Any]:
-        return [s for s, result in trace.results[piece] if not isinstance(result, Stopped)]
-
-    return [(piece, harmless(piece)) for piece, _statements in plan if piece.number and missed(piece)]
 
 
 class Examination:
     def __init__(self, exercise: Exercise, session: Session, work: Work, trace: Trace, reveal: bool) -> None:
         self.exercise, self.session, self.work, self.trace, self.reveal = exercise, session, work, trace, reveal
         self.homes = {name: piece for piece in work.pieces for name in piece.answers}
-        self.kept = {
-            name: result.kept[name]
-            for name, piece in self.homes.items()
-            for _statement, result in trace.results.get(piece, ())
-            if isinstance(result, wire.Ran) and name in result.kept
-        }
+        self.kept, self.finished = self._values(lambda piece: piece.answers), self._values(lambda piece: piece.finishes)
         typed = self.kept.get(STUDENT_ID)
         self.typed_id = typed if type(typed) in (str, int, float) and str(typed).strip() else None
         self.verdicts: dict[str, Verdict] = {}
         self.failed: list[tuple[Key, list[Outcome], dict[str, bool]]] = []
         self.supplied: set[str] = set()
+
+    def _values(self, names: Callable[[Piece], set[str]]) -> dict[str, Any]:
+        ran = ((piece, r) for piece, results in self.trace.results.items() for _statement, r in results)
+        return {name: r.kept[name] for p, r in ran if isinstance(r, wire.Ran) for name in names(p) & r.kept.keys()}
 
     def run(self) -> Graded:
         tests = [name for name, cell in self.work.lesson.questions.items() if cell.role == "test"]
@@ -116,6 +78,10 @@ class Examination:
         if question.kind == "function":
             return self.mark_function(key) if name in self.kept else self.undefined(name)
         outcomes = [Outcome(self.kept.get(name))]
+        # Changing a value before its check may finish the answer or only play with it. A choice gets one try.
+        if name in self.finished and not key.passes(outcomes):
+            empty = show(outcomes[0].value) in ("None", "[]", "''")
+            outcomes = [Outcome(self.finished[name])] if empty or question.kind != "choice" else outcomes
         if key.passes(outcomes):
             return Verdict("correct")
         unfinished = any(name in s.binds for s, _result in self.trace.failures(self.homes[name]))

@@ -235,7 +235,8 @@ def _kind(value: Any) -> str:
         kinds = [_("a single value"), _("a vector"), _("a matrix"), _("an array of three or more dimensions")]
         return kinds[min(array.ndim, 3)] if array.size else _("an empty array")
     if isinstance(value, list):
-        return _("a list of words or of parts with different shapes")
+        words = all(isinstance(item, str) for item in value)
+        return _("a list of words") if words else _("a list of parts with different shapes")
     return _("text") if isinstance(value, str) else _("an object that is not a number, text or array")
 
 

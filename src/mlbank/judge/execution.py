@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from mlbank.assignment import Assignment
 from mlbank.judge.diagnose import error_name
+from mlbank.judge.ordering import Plan
 from mlbank.language import _
 from mlbank.marks import Verdict
 from mlbank.repair import Piece, Work
@@ -17,13 +18,12 @@ from mlbank.statements import Statement, analyse
 # Imported once in the server when a lesson uses them. They are safe to fork, and slow to import.
 WARM = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "sympy", "seaborn", "matplotlib", "unittest", "IPython")
 
-Plan = list[tuple[Piece, Sequence[Statement]]]
 Result = wire.Ran | Stopped
 
 
 @dataclass
 class Trace:
-    """What each piece did when it last ran, statement by statement."""
+    """What each piece did, statement by statement."""
 
     results: dict[Piece, list[tuple[Statement, Result]]] = field(default_factory=lambda: defaultdict(list))
 
@@ -57,9 +57,9 @@ def open_session(assignment: Assignment, work: Work, plan: Plan, files: dict[str
 
 def execute(session: Session, work: Work, plan: Plan, trace: Trace, functions: Collection[str] = ()) -> None:
     planned = [(piece, *step) for piece, some in plan for step in _steps(work, piece, some, functions)]
-    for piece, _some in plan:
-        trace.results.pop(piece, None)
-    for (piece, statement, _step), result in zip(planned, session.run([p[2] for p in planned]), strict=True):
+    for (piece, statement, step), result in zip(planned, session.run([p[2] for p in planned]), strict=True):
+        if step.source:  # of a cell that runs twice, the second run counts
+            trace.results[piece] = []
         trace.results[piece].append((statement, result))
 
 
@@ -70,7 +70,7 @@ def _steps(
     if statements and not piece.number and piece.cell.role == "test" and not lesson.banked:
         yield statements[0], wire.Step("test", [s.code for s in statements], file, source, last=True)
         return
-    kept = piece.answers if lesson.banked else set()
+    kept = piece.answers | piece.finishes if lesson.banked else set()
     for i, statement in enumerate(statements):
         step = wire.Step("answer" if piece.answers else "own" if piece.number else "given", [statement.code], file)
         step.source, step.last = source if i == 0 else "", i == len(statements) - 1

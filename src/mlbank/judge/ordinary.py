@@ -1,8 +1,9 @@
 """Marks an ordinary nbgrader notebook: top to bottom in one state, and a test passes only by finishing."""
 
 from mlbank.assignment import Assignment
+from mlbank.judge import ordering
 from mlbank.judge.diagnose import error_name
-from mlbank.judge.execution import Plan, Result, Trace, execute, mention_failures, open_session, stopped
+from mlbank.judge.execution import Result, Trace, execute, mention_failures, open_session, stopped
 from mlbank.language import _
 from mlbank.marks import Graded, Verdict, grader_fault
 from mlbank.repair import Piece, Work
@@ -11,7 +12,7 @@ from mlbank.run.watch import Stopped
 
 
 def grade(assignment: Assignment, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
-    plan = _plan(work)
+    plan = ordering.for_ordinary(work)
     with open_session(assignment, work, plan, files) as session:
         execute(session, work, plan, trace)
     mention_failures(work, trace, session)
@@ -24,18 +25,6 @@ def grade(assignment: Assignment, work: Work, files: dict[str, bytes], trace: Tr
             else:  # as in nbgrader, a test cell with nothing to run asks for nothing
                 verdicts[name] = _verdict(work, piece, results[0][1], session) if results else Verdict("correct")
     return Graded(verdicts)
-
-
-def _plan(work: Work) -> Plan:
-    pieces = []
-    for piece in work.pieces:
-        pieces.append(piece)
-        # An answer that was written further down also runs at its own place, before its tests.
-        answer = work.filled.get(-1 if piece.slot is None else piece.slot)
-        if answer and answer not in pieces:
-            pieces.append(answer)
-    code = [piece for piece in pieces if piece.cell.kind == "code"]
-    return [(piece, piece.code.statements) for piece in code if piece.number or piece.cell.role != "picture"]
 
 
 def _verdict(work: Work, test: Piece, result: Result, session: Session) -> Verdict:

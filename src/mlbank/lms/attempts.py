@@ -41,7 +41,7 @@ def _stored(course: Course, folder: Path) -> Attempt:
     receipt, time = receipt_in(folder), None
     receipt.digest = receipt.digest or intake.read("", folder, course.settings).digest  # as from `nbgrader collect`
     with suppress(OSError, Problem):  # grading reports a bad time
-        time = parse_time((folder / intake.TIMESTAMP).read_text(errors="replace"))
+        time = parse_time((folder / intake.TIMESTAMP).read_text(errors="replace"), course.settings.timezone)
     return Attempt(receipt, time)
 
 

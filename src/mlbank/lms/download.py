@@ -148,7 +148,7 @@ class Desk:
         try:
             files = self.read(upload)
             if intake.TIMESTAMP in files:
-                time = parse_time(files.pop(intake.TIMESTAMP).decode(errors="replace"))
+                time = parse_time(files.pop(intake.TIMESTAMP).decode(errors="replace"), self.course.settings.timezone)
             if name in own and len(own) > 1 and not upload.assignment:
                 owners = self.owners(files, "")
                 files = {path: data for path, data in files.items() if name in (owners.get(path) or {name})}

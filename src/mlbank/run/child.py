@@ -183,7 +183,9 @@ class Notebook:
         function, then = self.functions[ask.name]
         for name in names.keys() & vars(builtins).keys() - then.keys():
             del names[name]
-        names.update(then)
+        # A helper that was defined further down counts, even if its name once held some data.
+        helpers = {name for name, value in names.items() if isinstance(value, types.FunctionType)}
+        names.update({name: value for name, value in then.items() if callable(value) or name not in helpers})
         names.update({name: kept for name, (kept, _) in self.functions.items()})
         self._restore(functions=False)
         for name, safe in ask.stand_ins.items():

@@ -74,8 +74,8 @@ def readable(setup: Setup) -> Iterator[Path]:
     prefixes = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
     python = [prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "share", "pyvenv.cfg")]
     others = [Path(path).resolve() for path in (*SYSTEM.split(), *setup.path)]
-    # A virtual environment may lie inside the course. Nothing else there becomes readable by being on sys.path.
-    others = [path for path in others if not any(path.is_relative_to(secret) for secret in hidden)]
+    # Python's libraries may lie inside the course. Nothing else there becomes readable by being on sys.path.
+    others = [p for p in others if p.name == "site-packages" or not any(map(p.is_relative_to, hidden))]
     for root in {path.resolve() for path in (*python, *others, *map(Path, setup.readable))}:
         yield from _around(root, hidden)
 
