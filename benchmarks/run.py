@@ -118,7 +118,7 @@ def _other_commands(folder: Path, root: Path, count: int, stock: Stock) -> None:
 
 def the_bank(folder: Path) -> None:
     for name in Course(BANK).assignments():
-        row(f"`grade`, 200 of `{name}`", ours(course(folder, name, 200), 200), Stock(folder, name, 10).scaled(200))
+        row(f"`grade`, 200 of `{name}`", ours(course(folder, name, 200), 200), Stock(folder, name, 8).scaled(200))
 
 
 def ordinary(folder: Path) -> None:

@@ -156,6 +156,14 @@ HANDINS = {
     "markdown_answer": keeps(retyped(solved(), "slack_answer", "markdown"), "turned into text"),
     "raw_answer": keeps(retyped(solved(), "xi_answer", "raw"), "turned into text"),
     "unlabelled_markdown_answer": keeps(unlabelled(retyped(solved(), "slack_answer", "markdown"))),
+    "unlabelled_markdown_answer_and_name_reused": keeps(
+        unlabelled(
+            added(
+                retyped(solved(xi="# Set xi to a list of five numbers.\nxi = [0, 0, .5, 1, 3]"), "xi_answer", "raw"),
+                "xi = 7",
+            )
+        )
+    ),
     "raise_below_return": keeps(edited(solved(), "slack_answer", below="    raise NotImplementedError()")),
     "raise_below_assignment": keeps(edited(solved(), "xi_answer", below="raise NotImplementedError()")),
     "unlabelled": keeps(unlabelled(solved()), "found by name"),

@@ -15,7 +15,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import NOT_CLIPPED, run, solved
+from support import NOT_CLIPPED, CourseDir, needs_confinement, run, solved
+from trespass import attempts, hand_in_all, listeners, runners
 
 from mlbank.course import BANK, CONFIG, Course
 from mlbank.run.confine import obstacle
@@ -203,6 +204,26 @@ def test_the_installed_commands_work_and_confine(request, shared, python_for_all
     printed = "".join("".join(output.get("text", "")) for cell in cells for output in cell.get("outputs", ()))
     outcomes = json.loads(printed.partition("OUTCOMES")[2].splitlines()[0])
     assert outcomes == dict.fromkeys([*paths, "server"], "PermissionError") | {"library": "done"}
+
+
+@needs_confinement
+def test_every_attempt_on_the_confinement_fails_for_an_ordinary_user(shared, python_for_all, from_wheel, template):
+    """test_confinement.py tries the same as whoever runs the tests."""
+    if not ROOT or not python_for_all:
+        pytest.skip("switching to an ordinary user needs root, and a Python that this user can run")
+    home, identity = shared / "trespass", as_nobody()
+    course = CourseDir(shutil.copytree(template, home / "course"))
+    course.configure("c.MLBank.disk_mb = 20")
+    (home / "tmp").mkdir()
+    with listeners(home) as (port, socket_file):
+        table = attempts(course.root, site_packages(from_wheel) / "mlbank" / "bank", port, socket_file)
+        hand_in_all(course, table)
+        run("chown", "-R", "nobody", home, cwd="/")
+        variables = {"HOME": str(home), "PATH": os.defpath, "TMPDIR": str(home / "tmp"), "MLBANK_TEST_TOKEN": "x"}
+        run(from_wheel / "bin" / "mlbank", "grade", cwd=course.root, env=variables, **identity)
+    assert {s: rows["slack"]["status"] for s, rows in course.marks().items()} == {s: row[1] for s, row in table.items()}
+    assert runners(home / "tmp") == list((home / "tmp").iterdir()) == []
+    assert (course.root / "canary").read_text() == "untouched"
 
 
 def test_a_released_notebook_needs_only_a_kernel_numpy_and_matplotlib(students_environment, tmp_path, monkeypatch):

@@ -198,6 +198,7 @@ def _likeliest(work: Work, slot: int, name: str, defining: list[Piece], labelled
 
     for sign in (
         lambda piece: wording & _lines(piece.cell),
+        lambda piece: piece.cell.kind == "code",
         lambda piece: prompt < piece.number < check or stated(piece),
         lambda piece: not later & piece.code.fills,
         lambda piece: not _changes(piece, name),
@@ -227,11 +228,15 @@ def _is_students(work: Work, piece: Piece) -> bool:
 
 
 def _defining(work: Work, name: str) -> list[Piece]:
-    pieces = [piece for piece in work.pieces if name in piece.cell.source and _is_students(work, piece)]
-    if code := [piece for piece in pieces if piece.cell.kind == "code" and name in piece.code.fills]:
-        return code
-    texts = [(piece, _as_code(piece.cell).source) for piece in pieces if piece.cell.kind != "code"]
-    return [piece for piece, text in texts if name in defined_in(text) and not analyse(text).error]
+    def defines(piece: Piece) -> bool:
+        if piece.cell.kind == "code":
+            return name in piece.code.fills
+        text = _as_code(piece.cell).source
+        return name in defined_in(text) and not analyse(text).error and name in analyse(text).fills
+
+    return [
+        piece for piece in work.pieces if name in piece.cell.source and _is_students(work, piece) and defines(piece)
+    ]
 
 
 def _adopt_neighbour(work: Work, slot: int) -> None:
