@@ -14,6 +14,7 @@ from mlbank.notebook import Cell
 from mlbank.statements import Code, Statement, analyse, defined_in
 
 MAX_NOTES = 20
+MAX_REVIVED = 20_000  # characters of a text cell that are read as code; intake limits only the code cells
 OPEN = ("answer", "manual")  # roles of cells that are the student's to write in
 
 
@@ -107,8 +108,9 @@ def _edited_copy(cell: Cell, cells: list[Cell]) -> int | None:
 
 
 def _as_code(cell: Cell) -> Cell:
-    fenced = re.findall(r"^```[^\n]*\n(.*?)^```", cell.source, re.MULTILINE | re.DOTALL)
-    return replace(cell, kind="code", source="".join(fenced) or cell.source)
+    text = cell.source[:MAX_REVIVED]
+    fenced = re.findall(r"^```[^\n]*\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return replace(cell, kind="code", source="".join(fenced) or text)
 
 
 def _revive(work: Work, piece: Piece) -> None:
@@ -128,12 +130,13 @@ def keep_additions(work: Work) -> None:
     for piece in work.pieces:
         if piece.slot is None or (original := work.lesson.cells[piece.slot]).role in OPEN:
             continue
-        if piece.cell.source == original.source or _gist(piece.cell) in map(
-            _gist, (original, work.lesson.full(original))
-        ):
+        versions = (original, work.lesson.full(original))
+        if piece.cell.source == original.source or _gist(piece.cell) in map(_gist, versions):
             continue
-        if original.kind != "code" or piece.cell.kind != "code" or (original.role == "free" and not work.lesson.banked):
-            piece.slot = None if piece.cell.kind != original.kind or original.role == "text" else piece.slot
+        if original.kind != "code" or piece.cell.kind != "code":  # edited text is kept, as an added cell
+            piece.slot = None
+            continue
+        if original.role == "free" and not work.lesson.banked:  # as in nbgrader, it is the student's to change
             continue
         theirs = analyse(original.source).statements
         texts, taken = {s.text for s in theirs}, frozenset().union(*(s.binds for s in theirs))
