@@ -16,11 +16,12 @@ lint: .venv/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
 
 generated: .venv/installed
 	$(BIN)/mlbank release
-	$(BIN)/python -m mlbank.translate
-	$(BIN)/python -m mlbank.catalogue docs/catalogue.md
+	$(BIN)/python -m mlbank.authoring.translate
+	$(BIN)/python -m mlbank.authoring.catalogue docs/catalogue.md
 
 benchmark: .venv/installed-test
 	$(BIN)/python benchmarks/run.py

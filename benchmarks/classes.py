@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from mlbank.course import BANK, CONFIG, Course, write
+from mlbank.course.folders import BANK, CONFIG, Course, write
+from mlbank.demo.simulate import Simulator, code_cell, hand_in
 from mlbank.exercise import Function
-from mlbank.simulate import Simulator, code_cell, hand_in
 
 ORDINARY = "ordinary"
 OWN_PLOT = "import matplotlib.pyplot as plt\nplt.scatter(np.arange({0}), np.arange({0}) ** 2)\nplt.show()"

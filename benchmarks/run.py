@@ -22,7 +22,7 @@ from pathlib import Path
 import psutil
 from classes import ORDINARY, fill, kind_of, make_course
 
-from mlbank.course import BANK, CONFIG, PACKAGE, Course
+from mlbank.course.folders import BANK, CONFIG, PACKAGE, Course
 
 NAMED = "gradient_ascent"  # of the five named assignments, the one with the most functions
 BIN = Path(sys.executable).parent

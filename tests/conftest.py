@@ -3,8 +3,8 @@ import shutil
 import pytest
 from support import LESSONS, CourseDir
 
-from mlbank.course import BANK, CONFIG, Course
-from mlbank.release import release
+from mlbank.authoring.release import release
+from mlbank.course.folders import BANK, CONFIG, Course
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import json
 import zipfile
 import zlib
 
-from mlbank.simulate import code_cell
+from mlbank.demo.simulate import code_cell
 
 
 def position(notebook, grade_id):

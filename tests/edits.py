@@ -4,9 +4,9 @@ import ast
 import copy
 import signal
 
-from mlbank.course import BANK, Course
+from mlbank.course.folders import BANK, Course
+from mlbank.course.notebook import read_cells
 from mlbank.judge.trusted import answer_in, open_exercise
-from mlbank.notebook import read_cells
 
 OPERATORS = {
     ast.Add: [ast.Sub], ast.Sub: [ast.Add], ast.Mult: [ast.Div, ast.Add], ast.Div: [ast.Mult, ast.FloorDiv],

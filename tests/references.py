@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from mlbank.course import BANK, Course
+from mlbank.course.folders import BANK, Course
 from mlbank.judge.trusted import open_exercise
 
 

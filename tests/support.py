@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from mlbank import batch
-from mlbank.assignment import signatures
-from mlbank.course import BANK, CONFIG, Course
+from mlbank.course.assignment import signatures
+from mlbank.course.folders import BANK, CONFIG, Course
+from mlbank.demo.simulate import Simulator, hand_in
+from mlbank.gradebook.assignments import prepare
 from mlbank.run.confine import obstacle
-from mlbank.simulate import Simulator, hand_in
 
 LESSONS = ["slack", "gradient_ascent", "normal_equation"]
 BIN = Path(sys.executable).parent
@@ -38,7 +38,7 @@ def simulator(name):
 
 @cache
 def assignment(name):
-    prepared = batch.prepare(Course(BANK), name, "tests")
+    prepared = prepare(Course(BANK), name, "tests")
     prepared.settings = msgspec.structs.replace(prepared.settings, seconds=2, confine=not obstacle())
     prepared.signatures = signatures(Course(BANK))
     return prepared

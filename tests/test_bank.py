@@ -9,12 +9,12 @@ from damage import saved
 from nbclient import NotebookClient
 from support import BIN, assignment, run, simulator, solved
 
-from mlbank import catalogue, translate
-from mlbank.course import BANK, Course
-from mlbank.intake import HandIn
+from mlbank.authoring import catalogue, translate
+from mlbank.course.folders import BANK, Course
+from mlbank.course.language import engine_catalog
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 from mlbank.judge.trusted import flaws, open_exercise
-from mlbank.language import engine_catalog
-from mlbank.trial import record_of
 
 COURSE = Course(BANK)
 NAMES = COURSE.assignments()

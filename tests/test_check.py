@@ -7,7 +7,7 @@ import pytest
 from damage import cell, edited, text
 from support import BIN, CourseDir, run, solved
 
-from mlbank.course import BANK
+from mlbank.course.folders import BANK
 
 pytestmark = pytest.mark.xdist_group("check")
 

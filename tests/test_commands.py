@@ -9,7 +9,7 @@ from damage import saved, with_outputs
 from support import BIN, NOT_CLIPPED, run, solved
 
 from mlbank import Problem
-from mlbank.deadlines import parse_time
+from mlbank.course.deadlines import parse_time
 
 
 def totals(course, column="score", **options):

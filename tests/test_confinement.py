@@ -7,7 +7,7 @@ import pytest
 from support import ENV, CourseDir, needs_confinement, run, solved
 from trespass import attempting, attempts, hand_in_all, listeners, runners
 
-from mlbank.course import BANK
+from mlbank.course.folders import BANK
 
 pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]
 

@@ -9,7 +9,7 @@ import pytest
 from browser import MARKUP, injected, needs_browser, tab
 from support import BIN, ENV, NOT_CLIPPED, solved
 
-from mlbank.simulate import code_cell
+from mlbank.demo.simulate import code_cell
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from support import NOT_CLIPPED, CourseDir, run, solved
 
-from mlbank.simulate import code_cell
+from mlbank.demo.simulate import code_cell
 
 pytestmark = pytest.mark.xdist_group("gradescope")
 

@@ -18,9 +18,9 @@ import pytest
 from support import NOT_CLIPPED, CourseDir, needs_confinement, run, solved
 from trespass import attempts, hand_in_all, listeners, runners
 
-from mlbank.course import BANK, CONFIG, Course
+from mlbank.course.folders import BANK, CONFIG, Course
+from mlbank.demo.simulate import code_cell, hand_in
 from mlbank.run.confine import obstacle
-from mlbank.simulate import code_cell, hand_in
 
 pytestmark = pytest.mark.xdist_group("install")
 

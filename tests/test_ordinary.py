@@ -11,7 +11,7 @@ import pytest
 from damage import added, deleted, duplicated, edited, retyped, unlabelled
 from support import CourseDir
 
-from mlbank.simulate import code_cell
+from mlbank.demo.simulate import code_cell
 
 pytestmark = pytest.mark.xdist_group("ordinary")
 

@@ -9,7 +9,7 @@ import pytest
 from browser import MARKUP, PHONE, injected, needs_browser, tab, unfold
 from support import NOT_CLIPPED, CourseDir, solved
 
-from mlbank.simulate import code_cell
+from mlbank.demo.simulate import code_cell
 
 HOSTILE = f"{MARKUP} #1 100% 가상"
 UNKNOWN = "def slack(X, y, theta, theta0):\n    return X[:, 0] ** 3 + y"

@@ -94,27 +94,27 @@ def test_autograde_keeps_to_nbgraders_settings_and_refuses_without_storing_a_mar
 
 def test_the_exchange_carries_a_notebook_out_and_its_feedback_back(course, tmp_path):
     (tmp_path / "exchange").mkdir()
-    (tmp_path / "desk").mkdir()
+    (tmp_path / "router").mkdir()
     shared = [
         "c.CourseDirectory.course_id = 'simulated'",
         f"c.Exchange.root = {str(tmp_path / 'exchange')!r}",
         f"c.Exchange.cache = {str(tmp_path / 'cache')!r}",
     ]
     course.configure(*shared)
-    desk, student = CourseDir(tmp_path / "desk"), getpass.getuser()
-    (desk.root / "nbgrader_config.py").write_text("\n".join(shared))
+    router, student = CourseDir(tmp_path / "router"), getpass.getuser()
+    (router.root / "nbgrader_config.py").write_text("\n".join(shared))
 
     stock(course, "release_assignment", "slack")
-    desk.nbgrader("fetch_assignment", "slack")
-    assert files(desk.root / "slack") == files(course.root / "release/slack")
-    (desk.root / "slack/slack.ipynb").write_text(json.dumps(solved(student=student, slack=NOT_CLIPPED)))
-    desk.nbgrader("submit", "slack")
+    router.nbgrader("fetch_assignment", "slack")
+    assert files(router.root / "slack") == files(course.root / "release/slack")
+    (router.root / "slack/slack.ipynb").write_text(json.dumps(solved(student=student, slack=NOT_CLIPPED)))
+    router.nbgrader("submit", "slack")
     stock(course, "collect", "slack")
     course.mlbank("grade")
     assert course.marks()[student]["slack"]["mistake"] == "not_clipped"
     stock(course, "release_feedback", "slack")
-    desk.nbgrader("fetch_feedback", "slack")
-    (page,) = files(desk.root / "slack/feedback").values()
+    router.nbgrader("fetch_feedback", "slack")
+    (page,) = files(router.root / "slack/feedback").values()
     assert page.decode() == course.page(student)
 
 

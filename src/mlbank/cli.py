@@ -12,11 +12,13 @@ from click import argument, option
 
 from mlbank import Problem, WrongCall, console
 from mlbank.console import say
-from mlbank.language import LANGUAGES
+from mlbank.course.language import LANGUAGES
 
 if TYPE_CHECKING:
-    from mlbank.course import Course
+    from mlbank.course.folders import Course
+    from mlbank.grading.batch import Summary
 
+LISTED = 10  # lines of a list that needs nothing done
 PATH = click.Path(path_type=Path)
 some_assignments = argument("assignments", nargs=-1, metavar="[ASSIGNMENT]...")
 destination = option("--to", type=PATH, metavar="FILE", help="Where to write it.")
@@ -31,13 +33,13 @@ def app() -> None:
 
 
 def _course() -> "Course":
-    from mlbank.course import Course
+    from mlbank.course.folders import Course
 
     return Course.find(Path.cwd())
 
 
 def _course_or_bank() -> "Course":
-    from mlbank.course import BANK, Course
+    from mlbank.course.folders import BANK, Course
 
     try:
         return _course()
@@ -48,6 +50,18 @@ def _course_or_bank() -> "Course":
 def _finish(problems: Sequence[str]) -> None:
     console.listing("Needs you", problems)
     sys.exit(1 if problems else 0)
+
+
+def _summarise(summary: "Summary") -> None:
+    scores = summary.scores
+    mean = f" Mean {sum(scores) / len(scores):.1f} of {summary.max_score:g}." if scores else ""
+    say(f"{summary.assignment}: {summary.graded} graded, {summary.handins - summary.graded} unchanged.{mean}")
+    console.listing("Marks that moved", summary.moved)
+    console.listing("Mended or noted", summary.mended, LISTED)
+    console.listing("Late", summary.late, LISTED)
+    console.listing("Typed ids", summary.ids, LISTED)
+    console.listing("To mark, with `mlbank mark` or in Formgrader", summary.to_mark, LISTED)
+    console.listing("Needs you", summary.problems)
 
 
 def _each(what: str, names: Sequence[str], work: Callable[[str], Sequence[str] | None]) -> dict[str, Sequence[str]]:
@@ -67,8 +81,9 @@ def _each(what: str, names: Sequence[str], work: Callable[[str], Sequence[str] |
 @argument("folder", type=PATH, default="mlbank-demo", metavar="[DIR]")
 def demo(folder: Path) -> None:
     """Run the whole cycle on a simulated class."""
-    from mlbank import batch, export, report, workers
-    from mlbank.demo import NAMED, build, marks
+    from mlbank.demo.classroom import NAMED, build, marks
+    from mlbank.grading import batch, workers
+    from mlbank.output import export, report
 
     say(f"Making a course and a simulated class in {folder}.")
     with console.progress() as progress:
@@ -87,7 +102,7 @@ def demo(folder: Path) -> None:
 @option("--language", type=click.Choice(LANGUAGES), help="The students' language.  [default: en]")
 def init(folder: Path, language: str | None) -> None:
     """Make a course from the bank, or add the bank to yours."""
-    from mlbank import scaffold
+    from mlbank.authoring import scaffold
 
     with console.progress() as progress:
         _course_made, added = scaffold.init(folder, language, progress)
@@ -97,15 +112,16 @@ def init(folder: Path, language: str | None) -> None:
 @app.command("list")
 def list_() -> None:
     """List the assignments in teaching order."""
-    from mlbank import catalogue, gradebook
+    from mlbank.course.listing import listings
+    from mlbank.gradebook.tables import open_gradebook
 
     course, graded = _course_or_bank(), {}
     if course.database.exists():
-        with gradebook.opened(course) as book:
+        with open_gradebook(course) as book:
             graded = book.graded()
     rows = [
         [x.name, f"{x.points:g}", str(x.minutes or ""), str(len(course.students(x.name))), str(graded.get(x.name, 0))]
-        for x in catalogue.listings(course)
+        for x in listings(course)
     ]
     print(console.table(["assignment", "points", "minutes", "hand-ins", "graded"], rows))
 
@@ -114,7 +130,7 @@ def list_() -> None:
 @some_assignments
 def release(assignments: Sequence[str]) -> None:
     """Write the notebooks for students to release/."""
-    from mlbank.release import release
+    from mlbank.authoring.release import release
 
     course = _course()
     problems = _each("releasing", course.assignments(assignments), lambda name: release(course, name))
@@ -139,13 +155,13 @@ def grade(
     scheduler: str,
 ) -> None:
     """Grade what is new or changed, and write the feedback pages."""
-    from mlbank import batch, workers
+    from mlbank.grading import batch, workers
 
     course, unplaced = _course(), []
     names = course.assignments(assignments)
     with console.progress() as progress:
         if download:
-            from mlbank.lms.download import take_in
+            from mlbank.intake.download import take_in
 
             delivery = take_in(course, download, names, student, progress)
             unplaced = delivery.problems
@@ -155,7 +171,7 @@ def grade(
             course, names, [student] if student else None, jobs, force, scheduler, progress
         )
     for summary in summaries:
-        console.summarise(summary)
+        _summarise(summary)
     if summaries:
         say("Feedback pages are in feedback/. Next: `mlbank report`, `mlbank export`.")
     elif not refused:
@@ -169,7 +185,9 @@ def grade(
 @option("--json", "as_json", is_flag=True, help="Print one object for each question.")
 def try_(notebook: Path, as_json: bool) -> None:
     """Grade one notebook, print its feedback, and store nothing."""
-    from mlbank import export, feedback, records, trial
+    from mlbank.gradebook import records
+    from mlbank.grading import trial
+    from mlbank.output import export, feedback
 
     assignment, record = trial.attempt(_course_or_bank(), notebook)
     print(export.as_json([record]).rstrip() if as_json else console.harmless(feedback.text(assignment, record)))
@@ -184,7 +202,7 @@ def try_(notebook: Path, as_json: bool) -> None:
 @option("--comment", help="For the student's feedback page.")
 def mark(student: str, assignment: str, question: str, score: float, comment: str | None) -> None:
     """Enter a person's mark, which a regrade keeps."""
-    from mlbank import batch
+    from mlbank.grading import batch
 
     record = batch.mark(_course(), student, assignment, question, score, comment)
     total = (
@@ -198,7 +216,7 @@ def mark(student: str, assignment: str, question: str, score: float, comment: st
 @destination
 def report(assignments: Sequence[str], to: Path | None) -> None:
     """Put the class on one page, report.html."""
-    from mlbank.report import publish
+    from mlbank.output.report import publish
 
     course = _course()
     print(publish(course, course.assignments(assignments), to))
@@ -211,12 +229,12 @@ def report(assignments: Sequence[str], to: Path | None) -> None:
 @destination
 def export(assignments: Sequence[str], form: str | None, into: Path | None, to: Path | None) -> None:
     """Write the marks to standard output or a file."""
-    from mlbank import export
-    from mlbank.course import write
+    from mlbank.course.folders import write
+    from mlbank.output import export
 
     course = _course()
     if into:
-        from mlbank.lms.sheets import fill
+        from mlbank.output.sheets import fill
 
         if form == "json":
             raise WrongCall("--into fills in a sheet, so it cannot be used with --format json.")
@@ -241,7 +259,7 @@ def export(assignments: Sequence[str], form: str | None, into: Path | None, to: 
 @some_assignments
 def check(assignments: Sequence[str]) -> None:
     """Prove the exercises sound."""
-    from mlbank.check import check
+    from mlbank.authoring.check import check
 
     course = _course_or_bank()
     problems = _each("checking", course.assignments(assignments), lambda name: check(course, name))
@@ -254,7 +272,7 @@ def check(assignments: Sequence[str]) -> None:
 @argument("assignment")
 def new(assignment: str) -> None:
     """Write a small working exercise to edit."""
-    from mlbank import scaffold
+    from mlbank.authoring import scaffold
 
     course = _course()
     scaffold.new(course, assignment)
@@ -268,7 +286,7 @@ def new(assignment: str) -> None:
 @destination
 def gradescope(assignment: str, to: Path | None) -> None:
     """Build an autograder zip for Gradescope."""
-    from mlbank.lms.gradescope import build
+    from mlbank.grading.gradescope import build
 
     course = _course()
     print(build(course, course.assignments([assignment])[0], to))

@@ -5,17 +5,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from mlbank.batch import Summary
-
-LISTED = 10
+from typing import Any
 
 
 def harmless(text: str) -> str:
     """Students' text must not steer the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def some(items: Sequence[str], most: int = 20) -> str:
+    """A list for a message."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if items[most:] else "")
 
 
 def say(text: str = "") -> None:
@@ -63,15 +63,3 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             bar.update(bar.task_ids[0], description=what.replace("[", "("), completed=done, total=total, refresh=True)
 
         yield update
-
-
-def summarise(summary: "Summary") -> None:
-    scores = summary.scores
-    mean = f" Mean {sum(scores) / len(scores):.1f} of {summary.max_score:g}." if scores else ""
-    say(f"{summary.assignment}: {summary.graded} graded, {summary.handins - summary.graded} unchanged.{mean}")
-    listing("Marks that moved", summary.moved)
-    listing("Mended or noted", summary.mended, LISTED)
-    listing("Late", summary.late, LISTED)
-    listing("Typed ids", summary.ids, LISTED)
-    listing("To mark, with `mlbank mark` or in Formgrader", summary.to_mark, LISTED)
-    listing("Needs you", summary.problems)

@@ -13,9 +13,13 @@ from nbconvert.preprocessors import Preprocessor
 from nbgrader.converters import NbGraderException
 from nbgrader.plugins import ExportPlugin
 
-from mlbank import Problem, batch, export, feedback, gradebook
+from mlbank import Problem
 from mlbank.console import harmless
-from mlbank.course import Course, write
+from mlbank.course.folders import Course, write
+from mlbank.gradebook.assignments import prepare
+from mlbank.gradebook.tables import open_gradebook
+from mlbank.grading import batch
+from mlbank.output import export, feedback
 
 
 def _course(owner: Any) -> Course:
@@ -23,7 +27,7 @@ def _course(owner: Any) -> Course:
     return Course(Path(owner.coursedir.root), owner.config)
 
 
-class Takeover(Exporter):
+class WholeJobExporter(Exporter):
     """Does a converter's whole job, and leaves it no notebook to convert.
 
     A converter makes its exporter just before its own loop. That loop parses hand-ins before a preprocessor could mend
@@ -64,11 +68,11 @@ class Takeover(Exporter):
                 self.parent.set_permissions(name, student)
 
 
-class Grade(Takeover):
+class Grade(WholeJobExporter):
     def convert(self, course: Course, name: str) -> Iterable[str]:
         students, log = list(filter(self.wants, course.students(name))), self.parent.log
         if not self.parent.create_student:
-            with gradebook.opened(course) as book:
+            with open_gradebook(course) as book:
                 known = book.aliases()
             yield from (f"{s} is not in the gradebook, and create_student is off." for s in students if s not in known)
             students = [student for student in students if student in known]
@@ -83,12 +87,12 @@ class Grade(Takeover):
         self.share(name, students)
 
 
-class Pages(Takeover):
+class Pages(WholeJobExporter):
     """Our pages in place of nbgrader's, which show the hidden tests."""
 
     def convert(self, course: Course, name: str) -> Iterable[str]:
-        assignment = batch.prepare(course, name, course.secret())
-        with course.lock(), gradebook.opened(course, create=False) as book:
+        assignment = prepare(course, name, course.secret())
+        with course.lock(), open_gradebook(course, create=False) as book:
             records = [record for record in book.records(name) if self.wants(record.student)]
             students = [record.student for record in records]
             if self.parent.force:

@@ -5,8 +5,8 @@ from scipy.linalg import null_space
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
 
-from mlbank.course import BANK
-from mlbank.notebook import read_cells
+from mlbank.course.folders import BANK
+from mlbank.course.notebook import read_cells
 
 lesson = reference("double_descent")
 

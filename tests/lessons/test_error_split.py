@@ -7,8 +7,8 @@ from references import reference
 from sklearn.datasets import make_circles
 from sklearn.tree import DecisionTreeClassifier
 
-from mlbank.course import BANK
-from mlbank.notebook import read_cells
+from mlbank.course.folders import BANK
+from mlbank.course.notebook import read_cells
 
 lesson = reference("error_split")
 

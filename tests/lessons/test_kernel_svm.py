@@ -6,8 +6,8 @@ from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
 from sklearn.svm import SVC
 
-from mlbank.course import BANK
-from mlbank.notebook import read_cells
+from mlbank.course.folders import BANK
+from mlbank.course.notebook import read_cells
 
 lesson = reference("kernel_svm")
 QUADRATIC = {"degree": 2, "gamma": 1, "coef0": 1}

@@ -6,7 +6,7 @@ from scipy.linalg import eigvals, issymmetric
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import laplacian_kernel
 
-from mlbank.course import BANK, Course
+from mlbank.course.folders import BANK, Course
 from mlbank.judge.trusted import open_exercise
 from mlbank.run.values import Outcome
 

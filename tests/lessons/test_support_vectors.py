@@ -4,8 +4,8 @@ from edits import surviving_edits
 from references import reference
 from sklearn.svm import SVC
 
-from mlbank.course import BANK
-from mlbank.notebook import read_cells
+from mlbank.course.folders import BANK
+from mlbank.course.notebook import read_cells
 
 lesson = reference("support_vectors")
 

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from mlbank import Problem
-from mlbank.assignment import Assignment
+from mlbank.coach.compare import numeric
+from mlbank.course.assignment import Assignment
+from mlbank.course.language import _
+from mlbank.course.verdicts import Graded, Verdict, grader_fault
 from mlbank.exercise import STUDENT_ID
 from mlbank.judge import ordering
-from mlbank.judge.compare import numeric
 from mlbank.judge.diagnose import diagnose, error_name, show
 from mlbank.judge.execution import Trace, execute, mention_failures, open_session, stopped
 from mlbank.judge.key import Exercise, Key
-from mlbank.language import _
-from mlbank.marks import Graded, Verdict, grader_fault
-from mlbank.repair import Piece, Work
+from mlbank.repair.mend import Piece, Work
 from mlbank.run import wire
 from mlbank.run.session import Session
 from mlbank.run.values import Opaque, Outcome, call

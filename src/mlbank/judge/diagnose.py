@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from mlbank.coach.compare import close, difference, fitted, numeric
+from mlbank.course.language import _
+from mlbank.course.verdicts import Example, Verdict
 from mlbank.exercise import Function, Vector, hint
-from mlbank.judge.compare import close, difference, fitted, numeric
 from mlbank.judge.key import Key
-from mlbank.language import _
-from mlbank.marks import Example, Verdict
 from mlbank.run.values import Opaque, Outcome
 
 Finding = tuple[str | None, str]  # the mistake's label, and the hint

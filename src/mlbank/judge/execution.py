@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from mlbank.assignment import Assignment
+from mlbank.course.assignment import Assignment
+from mlbank.course.language import _
+from mlbank.course.statements import Statement, analyse
+from mlbank.course.verdicts import Verdict
 from mlbank.judge.diagnose import error_name
 from mlbank.judge.ordering import Plan
-from mlbank.language import _
-from mlbank.marks import Verdict
-from mlbank.repair import Piece, Work
+from mlbank.repair.mend import Piece, Work
 from mlbank.run import wire
 from mlbank.run.session import Session, setup_for
 from mlbank.run.watch import Stopped
-from mlbank.statements import Statement, analyse
 
 # Imported once in the server when a lesson uses them. They are safe to fork, and slow to import.
 WARM = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "sympy", "seaborn", "matplotlib", "unittest", "IPython")

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mlbank import Problem
+from mlbank.coach.compare import Difference, difference, fitted, numeric, picked, settle, word
 from mlbank.exercise import AnyQuestion, Case, Function, Question
-from mlbank.judge.compare import Difference, difference, fitted, numeric, picked, settle, word
 from mlbank.run.values import Outcome, call, plain
 
 

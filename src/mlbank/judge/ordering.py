@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
 
-from mlbank.notebook import Cell
-from mlbank.repair import Piece, Work
-from mlbank.statements import Statement
+from mlbank.course.notebook import Cell
+from mlbank.course.statements import Statement
+from mlbank.repair.mend import Piece, Work
 
 Plan = list[tuple[Piece, Sequence[Statement]]]
 

@@ -1,12 +1,12 @@
 """Marks an ordinary nbgrader notebook: top to bottom in one state, and a test passes only by finishing."""
 
-from mlbank.assignment import Assignment
+from mlbank.course.assignment import Assignment
+from mlbank.course.language import _
+from mlbank.course.verdicts import Graded, Verdict, grader_fault
 from mlbank.judge import ordering
 from mlbank.judge.diagnose import error_name
 from mlbank.judge.execution import Result, Trace, execute, mention_failures, open_session, stopped
-from mlbank.language import _
-from mlbank.marks import Graded, Verdict, grader_fault
-from mlbank.repair import Piece, Work
+from mlbank.repair.mend import Piece, Work
 from mlbank.run.session import Session
 from mlbank.run.watch import Stopped
 

@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mlbank.course import Course
+from mlbank.course.folders import Course
+from mlbank.course.notebook import read_cells
 from mlbank.exercise import STUDENT_ID, AnyQuestion, Function, hint
 from mlbank.judge.diagnose import diagnose
 from mlbank.judge.key import Exercise, Key
-from mlbank.notebook import read_cells
 from mlbank.run.values import Outcome, call, plain
 
 MARGIN = 100  # a function's mistakes must fail even with the tolerance this much wider

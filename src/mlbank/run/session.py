@@ -14,7 +14,8 @@ from typing import Any, Self
 import msgspec
 
 from mlbank import Problem
-from mlbank.course import BANK, MB, PACKAGE, Settings
+from mlbank.course.folders import BANK, PACKAGE
+from mlbank.course.settings import MB, Settings
 from mlbank.run import wire
 from mlbank.run.values import DISK_FULL, Outcome
 from mlbank.run.watch import TICK, Stopped, Watch

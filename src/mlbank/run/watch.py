@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from itertools import islice
 
-from mlbank.course import MB, Settings
+from mlbank.course.settings import MB, Settings
 
 TICK = 0.05
 MAX_FILES = 20_000

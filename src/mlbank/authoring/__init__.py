@@ -1,0 +1,1 @@
+"""Making, releasing, translating and checking exercises."""

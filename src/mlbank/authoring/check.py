@@ -1,0 +1,148 @@
+"""Proves an exercise sound. Each finding names the file, the question and the cause."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from mlbank import Problem
+from mlbank.authoring import release, translate
+from mlbank.course import notebook
+from mlbank.course.assignment import Assignment, load, signature, with_stored_tests
+from mlbank.course.folders import BANK, CONFIG, Course, write
+from mlbank.course.language import LANGUAGES, read_catalog
+from mlbank.course.lesson import Lesson
+from mlbank.course.notebook import Cell
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
+from mlbank.judge.trusted import flaws, open_exercise
+from mlbank.run.confine import obstacle
+
+SECRETS = 5
+SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n[^\n]*END SOLUTION", re.DOTALL)
+
+
+def check(course: Course, name: str) -> list[str]:
+    found: list[str] = []
+    try:
+        found += _edition(course, name, released=True)
+        if course.reference(name).exists():
+            secrets = [course.secret(keep=False), *(f"check {n}" for n in range(SECRETS))]
+            found += flaws(open_exercise(course, name, secrets[0]), secrets)
+            for language in LANGUAGES[1:]:
+                found += _translation(course, name, language)
+    except Problem as problem:
+        found.append(str(problem))
+    return list(dict.fromkeys(found))
+
+
+def _edition(course: Course, name: str, released: bool) -> Iterator[str]:
+    files, lessons, saved = release.generate(course, name)
+    assignment = load(course, name, course.secret(keep=False), lessons)
+    # Only the author's own code runs here, so a system without confinement may check too.
+    assignment.settings = msgspec.structs.replace(course.settings, confine=course.settings.confine and not obstacle())
+    assignment.signatures = {(name, lesson.name): signature(lesson.cells) for lesson in lessons}
+    for lesson in lessons:
+        with_stored_tests(lesson, {cell.grade_id: cell.source for cell in saved[lesson.name]})
+    if released:
+        yield from _outdated_release(course, name, files)
+    for lesson in lessons:
+        path = course.folder("source", name) / f"{lesson.name}.ipynb"
+        findings = list(_wiring(course, lesson)) if lesson.banked else []
+        if not findings:
+            findings += _marks(assignment, lesson, path.read_bytes(), files[path.name])
+            findings += _leaks(lesson) if lesson.banked else ()
+        yield from (f"{course.show(path)}: {finding}" for finding in findings)
+    if course.reference(name).exists() and not any(lesson.banked for lesson in lessons):
+        yield f"{course.show(course.reference(name))}: no hidden test in {name}.ipynb calls verify"
+
+
+def _outdated_release(course: Course, name: str, files: dict[str, bytes]) -> Iterator[str]:
+    def essence(relative: str, data: bytes) -> object:
+        if not relative.endswith(".ipynb"):
+            return data
+        return [(c.kind, c.source, c.metadata) for c in notebook.parse(data)[0]], b'"output_type"' in data
+
+    on_disk = release.released_files(course, name)
+    for relative in sorted(files.keys() | on_disk.keys()):
+        both = relative in files and relative in on_disk
+        if not both or essence(relative, files[relative]) != essence(relative, on_disk[relative].read_bytes()):
+            path = course.show(course.folder("release", name) / relative)
+            yield f"{path}: the release is not current. Run `mlbank release {name}`."
+
+
+def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
+    """The notebook and the module must speak of the same questions."""
+    questions = open_exercise(course, lesson.name, "").questions
+    module = course.show(course.reference(lesson.name))
+    tests = {name: cell for name, cell in lesson.questions.items() if cell.role == "test"}
+    defined = set().union(*lesson.wanted.values())
+    for name in sorted(questions.keys() - tests.keys()):
+        yield f"{name}: {module} has this question, but no test cell has that id"
+    for name, cell in tests.items():
+        if name not in questions:
+            yield f"{name}: {module} has no question of that name"
+        elif not re.search(rf"""verify\(\s*["']{lesson.name}["'],\s*["']{name}["']""", cell.source):
+            yield f'{name}: its hidden test must be verify("{lesson.name}", "{name}", globals())'
+        elif name not in defined:
+            yield f"{name}: no answer cell defines it"
+        elif questions[name].own and "student_id" not in defined:
+            yield f"{name}: it uses numbers of one's own, but no answer cell defines student_id"
+        stated = re.search(r"\(([\d.]+)(?: points?|점)\)", lesson.prompt(name))
+        if stated and float(stated[1]) != cell.points:
+            yield f"{name}: the prompt says {stated[1]} points, and the test cell gives {cell.points:g}"
+
+
+def _marks(assignment: Assignment, lesson: Lesson, source: bytes, blank: bytes) -> Iterator[str]:
+    # An untouched answer cell is never even run, so touch each: what the release gives must earn nothing by itself.
+    touched = blank.replace(b"# YOUR CODE HERE", b"# my code here")
+    for data, full in ((source, True), (touched, False)):
+        record = record_of(assignment, HandIn("check", {f"{lesson.name}.ipynb": data}), only_present=True)
+        for mark in record.marks:
+            if lesson.questions[mark.question].role != "test":
+                continue
+            if full and (mark.status != "correct" or mark.verdict.notes):
+                cause = mark.verdict.detail or mark.verdict.message or mark.verdict.notes[0]
+                yield f"{mark.question}: the model answer does not earn full marks on its own: {cause}"
+            elif not full and mark.score:
+                yield f"{mark.question}: the blank release earns marks"
+
+
+def _leaks(lesson: Lesson) -> Iterator[str]:
+    """The line that concludes a model answer must appear nowhere in the release."""
+
+    def squeezed(cells: list[Cell]) -> str:
+        return "".join("".join(cell.source.split()) for cell in cells)
+
+    everything, code = squeezed(lesson.cells), squeezed([cell for cell in lesson.cells if cell.kind == "code"])
+    for name, slot in lesson.answer_slot.items():
+        for region in SOLUTION.findall(lesson.full(lesson.cells[slot]).source)[-1:]:
+            line = "".join(region.strip().rpartition("\n")[2].split())
+            value = re.sub(r"^return|^\w+=", "", line)
+            whole = line.startswith(f"{name}=") and line in code
+            if whole or (
+                value != line and len(value) > 12 and "'" not in value and '"' not in value and value in everything
+            ):
+                yield f"{name}: the release holds its answer: {region.strip().splitlines()[-1].strip()}"
+
+
+def _translation(course: Course, name: str, language: str) -> Iterator[str]:
+    """The bank's exercises need every language. An instructor's own need only one."""
+    path = course.translation(name, language)
+    if not path.exists() and not (path.parent.is_dir() and Course(BANK).reference(name).exists()):
+        return
+    gaps = list(translate.gaps(path, translate.texts(course, name)))
+    yield from (f"{course.show(path)}: {gap}" for gap in gaps[:3])
+    if gaps[3:]:
+        yield f"{course.show(path)}: {len(gaps) - 3} more. In the bank, `make generated` lists them all in that file."
+    if gaps or course.settings.language == language:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        write(Path(folder, CONFIG), b"")
+        edition = Course(Path(folder))
+        source = (course.folder("source", name) / f"{name}.ipynb").read_bytes()
+        write(edition.folder("source", name) / f"{name}.ipynb", translate.translated(source, read_catalog(path)))
+        write(edition.reference(name), course.reference(name).read_bytes())
+        yield from (f"{course.show(path)}, as {finding}" for finding in _edition(edition, name, released=False))

@@ -1,0 +1,86 @@
+"""Writes release/ with nbgrader's own preprocessors, so that `generate_assignment` gives the same notebooks."""
+
+import contextlib
+import logging
+from pathlib import Path
+from typing import Any
+
+from mlbank import Problem
+from mlbank.course import notebook
+from mlbank.course.assignment import load, read_lesson, read_source, source_files
+from mlbank.course.folders import Course, write
+from mlbank.course.lesson import Lesson
+from mlbank.course.notebook import Cell
+from mlbank.gradebook.tables import open_gradebook
+
+
+def strip(course: Course, name: str, path: Path) -> tuple[bytes, list[Cell]]:
+    """A source notebook as students get it, and its cells before the hidden tests were taken out."""
+    import nbformat
+    from nbgrader.converters import GenerateAssignment
+    from nbgrader.coursedir import CourseDirectory
+    from nbgrader.preprocessors import SaveCells
+    from traitlets import import_item
+
+    read_source(course, path)
+    silent = logging.Logger("release", logging.CRITICAL)
+    converter = GenerateAssignment(CourseDirectory(root=str(course.root)), config=course.config, log=silent)
+    resources: Any = {"nbgrader": {"assignment": name, "notebook": path.stem}, "metadata": {"path": str(path.parent)}}
+    saved = None
+    try:
+        document = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        with contextlib.chdir(course.root):
+            for step in converter.preprocessors:
+                step = import_item(step) if isinstance(step, str) else step
+                if issubclass(step, SaveCells):  # it refuses to add a question once hand-ins exist
+                    saved = nbformat.v4.writes(document)
+                else:
+                    document, resources = step(parent=converter, log=silent)(document, resources)
+        released = nbformat.v4.writes(document) + "\n"
+    except Exception as error:
+        raise Problem(f"{course.show(path)}: {_culprit(error)}{getattr(error, 'message', error)}") from error
+    return released.encode(), notebook.parse((saved or released).encode())[0]
+
+
+def _culprit(error: Exception) -> str:
+    """nbgrader's errors do not say which cell. Its frames do."""
+    frame, cell = error.__traceback__, None
+    while frame:
+        cell, frame = frame.tb_frame.f_locals.get("cell", cell), frame.tb_next
+    if not isinstance(cell, dict):
+        return ""
+    label = cell.get("metadata", {}).get("nbgrader", {}).get("grade_id") or repr(cell.get("source", "")[:40])
+    return f"the cell {label}: "
+
+
+def generate(course: Course, name: str) -> tuple[dict[str, bytes], list[Lesson], dict[str, list[Cell]]]:
+    """The files of an assignment's release, its lessons, and their cells for the gradebook."""
+    folder = course.folder("source", name)
+    files, lessons, saved = {}, [], {}
+    for path in source_files(course, name):
+        if path.suffix != ".ipynb":
+            files[str(path.relative_to(folder))] = data = path.read_bytes()
+            if b"from mlbank.exercise import" in data:
+                raise Problem(f"{course.show(path)} is a reference module, and students get every file in its folder.")
+        elif path.parent == folder:
+            files[path.name], saved[path.stem] = strip(course, name, path)
+            lessons.append(read_lesson(course, name, path, notebook.parse(files[path.name])[0]))
+    return files, lessons, saved
+
+
+def released_files(course: Course, name: str) -> dict[str, Path]:
+    folder = course.folder("release", name)
+    paths = (path for path in folder.rglob("*") if path.is_file() and ".ipynb_checkpoints" not in path.parts)
+    return {str(path.relative_to(folder)): path for path in paths}
+
+
+def release(course: Course, name: str) -> None:
+    files, lessons, saved = generate(course, name)
+    assignment = load(course, name, lessons=lessons)
+    with course.lock(), open_gradebook(course) as book:
+        book.register(assignment, saved)
+        for relative, path in released_files(course, name).items():
+            if relative not in files:
+                path.unlink()
+        for relative, data in files.items():
+            write(course.folder("release", name) / relative, data)

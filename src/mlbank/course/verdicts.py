@@ -1,0 +1,44 @@
+"""What grading produces."""
+
+from msgspec import Struct, field
+
+from mlbank.course.language import _
+
+# These carry no score until a person acts.
+UNSCORED = ("needs_review", "unreadable", "grader_fault")
+
+
+class Example(Struct):
+    """A failing input that carries no marks."""
+
+    inputs: list[tuple[str, str]]
+    got: str
+    expected: str
+
+
+class Verdict(Struct, omit_defaults=True):
+    status: str
+    message: str = ""
+    mistake: str | None = None
+    example: Example | None = None
+    group: str = ""  # the same for answers that gave the same unrecognised wrong output
+    notes: list[str] = field(default_factory=list)
+    code: str = ""  # the student's
+    partial: float = 0.0  # points that an ordinary test gave although it did not give all
+    detail: str = ""  # for staff only
+
+    def score(self, points: float) -> float | None:
+        return None if self.status in UNSCORED else points if self.status == "correct" else self.partial
+
+
+def grader_fault(cause: object) -> Verdict:
+    message = _("The grader failed here. That is not your fault, and staff will mark it.")
+    return Verdict("grader_fault", message, detail=str(cause))
+
+
+class Graded(Struct, omit_defaults=True):
+    """One notebook of one hand-in."""
+
+    verdicts: dict[str, Verdict]
+    notes: list[str] = field(default_factory=list)
+    typed_id: str = ""

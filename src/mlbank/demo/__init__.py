@@ -1,0 +1,1 @@
+"""Simulated students, and a course to show them in."""

@@ -1,0 +1,1 @@
+"""The stored marks, and the records that are read from them."""

@@ -1,0 +1,1 @@
+"""Puts the stages together, for one hand-in or for a class."""

@@ -1,0 +1,90 @@
+"""What a student is told: one self-contained page for each notebook, or the same as text."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from mlbank.course.assignment import Assignment
+from mlbank.course.folders import PACKAGE, Course, write
+from mlbank.course.language import _, speaking
+from mlbank.course.lesson import Lesson
+from mlbank.gradebook.records import Mark, Record
+from mlbank.intake.files import BOOKKEEPING, RECEIPT
+
+if TYPE_CHECKING:
+    from mlbank.gradebook.tables import Gradebook
+
+
+def status_name(mark: Mark) -> str:
+    if mark.status == "wrong" and mark.score:
+        return _("partly right")
+    return {
+        "correct": _("correct"),
+        "wrong": _("wrong"),
+        "missing": _("no answer"),
+        "error": _("error"),
+        "timeout": _("out of time"),
+        "memory": _("out of memory"),
+    }.get(mark.status) or _("not marked yet")
+
+
+def page(assignment: Assignment, lesson: Lesson, record: Record) -> str:
+    from mlbank.output.pages import template
+
+    marks = [mark for mark in record.marks if mark.notebook == lesson.name]
+    with speaking(assignment.catalog):
+        return template("feedback.html").render(
+            language=assignment.settings.language, lesson=lesson, record=record, marks=marks, status_name=status_name
+        )
+
+
+def explanation(mark: Mark) -> Iterator[str]:
+    """The lines that go under a question's score, where there is no page."""
+    verdict = mark.verdict
+    yield from filter(None, (verdict.message, *verdict.notes))
+    if example := verdict.example:
+        yield _("An input on which it fails:")
+        yield from (f"  {name} = {value}" for name, value in example.inputs)
+        yield f"  {_('Your result')}: {example.got}"
+        if example.expected:
+            yield f"  {_('Expected')}: {example.expected}"
+
+
+def text(assignment: Assignment, record: Record) -> str:
+    total = "–" if record.score is None else f"{record.score:g}"
+    lines = [f"{record.assignment}: {total} / {record.max_score:g}", ""]
+    with speaking(assignment.catalog):
+        for mark in record.marks:
+            score = "–" if mark.score is None else f"{mark.score:g}"
+            lines.append(f"{mark.question}: {status_name(mark)}, {score} / {mark.max_score:g}")
+            lines += [f"    {line}" for line in explanation(mark)]
+    notes = [note for notes in record.notes.values() for note in notes]
+    return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+@cache
+def _design() -> bytes:
+    return b"".join((PACKAGE / "templates" / name).read_bytes() for name in ("feedback.html", "base.html"))
+
+
+def publish(course: Course, book: "Gradebook", assignment: Assignment, records: Iterable[Record]) -> None:
+    """Write the pages that are absent or out of date, as after a mark in Formgrader."""
+    stored, stamps = book.stamps(assignment.name), {}
+    common = hashlib.sha256(assignment.fingerprint.encode() + _design()).digest()
+    for record in records:
+        stamp = hashlib.sha256(common + msgspec.json.encode(record)).hexdigest()
+        folder = course.folder("feedback", assignment.name, record.student)
+        paths = [folder / f"{lesson.name}.html" for lesson in assignment.lessons]
+        if stored.get(record.student, ("", ""))[1] == stamp and all(path.exists() for path in paths):
+            continue
+        for lesson, path in zip(assignment.lessons, paths, strict=True):
+            write(path, page(assignment, lesson, record).encode())
+        graded = course.folder("autograded", assignment.name, record.student)
+        for name in BOOKKEEPING:  # `nbgrader release_feedback` needs them
+            if name != RECEIPT and (graded / name).exists():
+                write(folder / name, (graded / name).read_bytes())
+        stamps[record.student] = stamp
+    book.stamp_pages(assignment.name, stamps)
