@@ -19,10 +19,6 @@ def noisy_fits(rng: Rng) -> Cases:
     for k, m in [(3, 2), (6, 4), (4, 4), (2, 5), (7, 1), (1, 3), (3, 3)]:
         yield rng.normal(size=m) + 2 * rng.normal(size=(k, m)), 2 * rng.normal(size=m), rng.uniform(1.3, 2.5)
     yield rng.normal(size=(5, 2)), rng.normal(size=2), 0.0
-    # Whole-number predictions must not make the result whole: the first column's mean never is.
-    whole = 4 * rng.integers(-2, 3, size=(4, 3))
-    whole[0] += [1, 2, 3]
-    yield whole, rng.integers(-4, 5, size=3), 0.5
 
 
 def fits_and_truth(rng: Rng) -> Cases:

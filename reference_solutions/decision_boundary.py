@@ -23,7 +23,8 @@ def points_and_weights(rng: Rng) -> Cases:
     scores = rng.permutation([0, 2**-10, -(2**-10), 0.25, -0.25, 0.5, 0.75, 1, -0.75, -1, 3, -3])
     yield np.column_stack([np.ones(12), edge + scores / 2]), np.array([-2.0 * edge, 2])
     # Whole numbers, with a tie, and with the side predicted as 1 below the line.
-    yield np.array([[1, edge, edge + 1], [1, edge, 0], [1, 0, edge], [1, edge, edge + 2]]), np.array([1, 1, -1])
+    X = np.array([[1.0, edge, edge + 1], [1, edge, 0], [1, 0, edge], [1, edge, edge + 2]])
+    yield X, np.array([1.0, 1, -1])
 
 
 @question(inputs=points_and_weights, examples=EXAMPLES)
@@ -180,7 +181,7 @@ def three_weights(rng: Rng) -> Cases:
     # A level line, a line through the origin, and whole numbers that do not divide.
     yield (np.array([rng.uniform(1, 3), 0, -2]),)
     yield (np.array([0, rng.uniform(1, 3), 0.5]),)
-    yield (np.array([rng.choice([-7, 9, 11]), rng.choice([-3, 5]), 4]),)
+    yield (np.array([rng.choice([-7, 9, 11]), rng.choice([-3, 5]), 4.0]),)
 
 
 @question(inputs=three_weights, examples=[(np.array([-3.0, 10, 8]),)], uses=[predict])

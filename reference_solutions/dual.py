@@ -7,11 +7,11 @@ from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, questio
 TWO = np.array([[1, 1], [-1, -1]]), np.array([1, -1])
 
 EXAMPLES = [
-    (np.array([[2.0, 1], [0, 3], [1, -1]]), np.array([1, -1, 1]), np.array([0.5, 2, 1.5])),
-    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1, 1]), np.array([3.0, 3])),
+    (np.array([[2.0, 1], [0, 3], [1, -1]]), np.array([1.0, -1, 1]), np.array([0.5, 2, 1.5])),
+    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([3.0, 3])),
 ]
 CONSTRAINT_EXAMPLES = [
-    (np.array([1, -1, 1]), np.array(lam), 2.0)
+    (np.array([1.0, -1, 1]), np.array(lam), 2.0)
     for lam in ([0.5, 1.5, 1], [0.5, 1, 1], [0.0, 2, 2], [-1.0, 1, 2], [1.0, 3, 2], [0.5, 2, 1], [0.1, 0.3, 0.2])
 ]
 
@@ -20,9 +20,7 @@ def weighted_points(rng: Rng) -> Cases:
     for n, d in [(8, 2), (5, 3), (4, 4), (6, 1), (1, 2), (2, 5)]:
         lam = rng.uniform(0.2, 2, size=n)
         lam[4:5] = 0
-        yield rng.normal(size=(n, d)), rng.permutation(np.resize([-1, 1], n)), lam
-    # Whole-number points must not make the result whole.
-    yield rng.integers(1, 6, size=(3, 2)), np.array([1, -1, 1]), np.array([0.25, 0.875, 0.625])
+        yield rng.normal(size=(n, d)), rng.permutation(np.resize([-1.0, 1], n)), lam
 
 
 def points(rng: Rng) -> Cases:
@@ -47,11 +45,11 @@ def multipliers(rng: Rng) -> Cases:
     ]
     for position in rng.permutation(len(cases)):
         y, lam, C = cases[position]
-        order, scale = rng.permutation(len(y)), int(rng.integers(1, 4))
-        yield np.array(y)[order], scale * np.array(lam)[order], scale * C
-    yield np.array([1, -1, -1]), np.array([1, 1, 1]), 3
+        order, scale = rng.permutation(len(y)), float(rng.integers(1, 4))
+        yield np.array(y, dtype=float)[order], scale * np.array(lam)[order], scale * C
+    yield np.array([1.0, -1, -1]), np.ones(3), 3.0
     # Balanced but for rounding, in whatever order the sum is taken.
-    yield np.array([1, 1, -1]), np.array([0.1, 0.2, 0.3 + 1e-12]), 0.5
+    yield np.array([1.0, 1, -1]), np.array([0.1, 0.2, 0.3 + 1e-12]), 0.5
 
 
 @question(inputs=weighted_points, examples=EXAMPLES)

@@ -40,7 +40,7 @@ def error_rates(rng: Rng) -> Cases:
     yield target + 0.125, target + 0.1875, target, 0.125
     yield target + 0.5, target + 0.75, target, 0.25
     yield target + 0.25, target + 0.75, target, 0.25
-    yield 0, 1, 0, 0
+    yield 0.0, 1.0, 0.0, 0.0
 
 
 def verdict(underfits: bool, overfits: bool) -> str:

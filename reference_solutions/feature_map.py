@@ -12,7 +12,7 @@ POINTS = np.array([[1.0, 3], [-2, 0.5], [2, -1]])
 def points(rng: Rng) -> Cases:
     for n in [5, 1, 2, 3, 9]:
         yield (rng.normal(scale=2, size=(n, 2)),)
-    yield (np.array([[0, 0], [-1, 4], [2, 5], rng.integers(-9, -1, size=2)]),)
+    yield (np.array([[0.0, 0], [-1, 4], [2, 5], rng.integers(-9, -1, size=2)]),)
 
 
 def plane_of(centre: Vector, r: float, scale: float) -> tuple[Vector, float]:
@@ -23,7 +23,7 @@ def planes(rng: Rng) -> Cases:
     for scale in [2.5, -0.5, 1, -3]:
         yield plane_of(rng.uniform(0.5, 3, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 4), scale)
     yield plane_of(np.zeros(2), rng.uniform(1.3, 4), 0.25)
-    yield np.array([3.0, -5, 2]), -int(rng.integers(1, 9))
+    yield np.array([3.0, -5, 2]), -float(rng.integers(1, 9))
 
 
 def points_and_planes(rng: Rng) -> Cases:
@@ -36,14 +36,14 @@ def points_and_planes(rng: Rng) -> Cases:
     # Three points exactly on the circle, with either class inside. Their distances from the origin are whole
     # numbers, so the ties survive a norm that is squared again.
     for scale in [1, -0.5]:
-        size = int(rng.integers(1, 4))
+        size = float(rng.integers(1, 4))
         X = size * np.array([[6, 8], [3, 4], [6, 0], [7, 8], [0, 8], [5, 0]])
         yield X, *plane_of(size * np.array([3, 4]), 5 * size, scale)
     # Near and far along one ray, so that wrong boundaries differ from each other too.
     yield np.outer(np.arange(-8, 9), [0.5, 0.25]), np.array([-2.5, -1, 1]), rng.uniform(0.9, 1.1)
     yield np.array([[0.5, 0], [-3, 0], [1.5, 0], [0, 6]]), np.array([0.0, 0, 1]), -rng.uniform(3.5, 5)
     # With θ₃ = 0 the boundary is a straight line.
-    yield np.array([[2, 1], [-1, 3], [0, -4], [rng.integers(3, 9), 0]]), np.array([1, -1, 0]), -1
+    yield np.array([[2.0, 1], [-1, 3], [0, -4], [rng.integers(3, 9), 0]]), np.array([1.0, -1, 0]), -1.0
 
 
 @question(inputs=points, examples=[(POINTS,), (POINTS[:2],)])

@@ -21,7 +21,7 @@ def residuals_and_sigma(rng: Rng) -> Cases:
     for n, low in [(3, 1.5), (6, 0.3), (1, 2.5), (10, 0.15), (4, 1.2)]:
         sigma = low * rng.uniform(1, 1.3)
         yield sigma * rng.uniform(-2.5, 2.5, size=n), sigma
-    yield np.array([0, 1, -2, rng.integers(3, 8)]), 3
+    yield np.array([0.0, 1, -2, rng.integers(3, 8)]), 3.0
 
 
 def noisy_line(rng: Rng, n: int, d: int, sigma: float) -> tuple[Matrix, Vector, Vector, float]:
@@ -34,8 +34,8 @@ def noisy_line(rng: Rng, n: int, d: int, sigma: float) -> tuple[Matrix, Vector, 
 def small_data(rng: Rng) -> Cases:
     for n, d, low in [(3, 1, 1.5), (6, 2, 0.5), (4, 3, 2.5), (1, 1, 1.3), (2, 4, 0.7), (8, 1, 0.15)]:
         yield noisy_line(rng, n, d, low * rng.uniform(1, 1.3))
-    X, theta = np.column_stack([np.ones(4, dtype=int), rng.integers(-4, 5, size=4)]), rng.integers(1, 4, size=2)
-    yield X, X @ theta + np.array([1, -2, 0, 4]), theta, 3
+    X, theta = np.column_stack([np.ones(4), rng.integers(-4, 5, size=4)]), rng.uniform(1, 3, size=2)
+    yield X, X @ theta + np.array([1, -2, 0, 4]), theta, 3.0
 
 
 def without_sigma(rng: Rng) -> Cases:

@@ -22,8 +22,6 @@ def predicted_examples(rng: Rng) -> Cases:
     # Only a feature of exactly 0 leaves its weight alone: a tiny feature or a tiny error does not.
     yield np.append(1, rng.permutation([0, 0.01, -0.01, 2])), 1, 0.999
     yield np.append(1, rng.permutation([0, 0.5, -1.5])), 0, 0.5
-    # Whole-number features must not make the result whole.
-    yield np.append(1, rng.permutation([-3, -1, 0, 2, 5])), 1, 0.375
 
 
 def with_rates(rng: Rng) -> Cases:

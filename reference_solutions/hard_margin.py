@@ -8,26 +8,24 @@ from mlbank.exercise import Case, Cases, Matrix, Rng, Vector, by_hand, choice, q
 
 FOUR = np.array([[2, 1], [0, 2], [1, 1], [1.5, 1.5]]), np.array([1, -1, -1, 1]), np.array([3, -4]), 2
 
-POINTS, LABELS = np.array([[4.0, 1], [1, 3], [3, 2]]), np.array([1, -1, 1])
+POINTS, LABELS = np.array([[4.0, 1], [1, 3], [3, 2]]), np.array([1.0, -1, 1])
 EXAMPLES = [
     (POINTS, LABELS, np.array([1.0, -2]), 2.0),
     (POINTS, LABELS, np.array([1.0, -2]), 1.5),
     (POINTS, LABELS, np.array([1.0, -2]), 3.0),
-    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1, 1]), np.array([1.0, 2, 2]), -0.5),
+    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([1.0, 2, 2]), -0.5),
 ]
 
 
 def labelled_points(rng: Rng) -> Cases:
     for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
-        y = rng.permutation(np.resize([-1, 1], n))
+        y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
-    # Whole-number points must not make the result whole.
-    yield rng.integers(-4, 5, size=(6, 2)), np.resize([1, -1], 6), np.array([0.5, -0.25]), 0.125
 
 
 def scoring(rng: Rng, wanted: list[float], d: int, theta0: int) -> Case:
     """Points with exactly the wanted scores. The labels alternate, starting from +1."""
-    y = np.resize([1, -1], len(wanted))
+    y = np.resize([1.0, -1], len(wanted))
     theta = np.append(rng.integers(-2, 3, size=d - 1), 2.0)
     others = rng.integers(-4, 5, size=(len(y), d - 1))
     return np.column_stack([others, (y * wanted - theta0 - others @ theta[:-1]) / 2]), y, theta, float(theta0)
@@ -39,6 +37,7 @@ def streets(rng: Rng) -> Cases:
         ([1.25, 1.5, 4], 3, 0),
         ([12], 2, 9),
         ([9, 10, 11, 12, 9], 1, 8),
+        ([2, 4, 6, 2], 1, -10),
         ([4, 3, 1 - 2**-10, 5], 2, 7),  # one point just inside
         ([2, 3, 0], 3, -5),  # on the boundary
         ([2, 3, 1.5, -4], 4, 6),  # well clear of the street, but on the wrong side
@@ -48,8 +47,6 @@ def streets(rng: Rng) -> Cases:
     ]
     for position in rng.permutation(len(cases)):
         yield scoring(rng, *cases[position])
-    X, y, theta, theta0 = scoring(rng, [2, 4, 6, 2], 1, -10)
-    yield X.astype(int), y, theta.astype(int), int(theta0)
 
 
 def directions(rng: Rng) -> Cases:
@@ -57,7 +54,6 @@ def directions(rng: Rng) -> Cases:
         yield (rng.uniform(0.2, 3, size=d) * np.resize([1, -1], d),)
     yield (-rng.uniform(0.1, 0.6, size=1),)
     yield (np.array([0, rng.uniform(3, 9)]),)
-    yield (rng.integers(2, 9, size=3),)
 
 
 @question(inputs=labelled_points, examples=EXAMPLES)

@@ -204,30 +204,30 @@ def overlap(x: Vector, z: Vector) -> float:
 
 def machines(rng: Rng) -> Cases:
     for kernel, n, m, d in [(fading, 4, 3, 2), (overlap, 3, 3, 3), (overlap, 2, 1, 4), (fading, 1, 2, 1)]:
-        y, lam = np.resize([-1, 1], n) * rng.choice([-1, 1]), rng.uniform(0.5, 2, size=n)
+        y, lam = np.resize([-1.0, 1], n) * rng.choice([-1, 1]), rng.uniform(0.5, 2, size=n)
         if n > 1:
             lam[y > 0] *= lam[y < 0].sum() / lam[y > 0].sum()  # as after training, Σλy = 0
         theta0 = rng.uniform(0.1, 0.4) * rng.choice([-1, 1])
         yield kernel, rng.uniform(0, 3, size=(n, d)), y, lam, theta0, rng.uniform(0, 3, size=(m, d))
     # Whole numbers, a silent point, and decision values of either sign, large and small. One is exactly 0.
     for flip in (1, -1):
-        shift = rng.integers(1, 5)
+        shift = float(rng.integers(1, 5))
         X, X_new = shift + np.array([[0], [2], [3], [5]]), shift + rng.permutation([[-2], [0], [1], [2], [3], [4], [8]])
-        yield fading, X, flip * np.array([1, -1, -1, 1]), np.array([3, 4, 0, 1]), flip * 0.4375, X_new
+        yield fading, X, flip * np.array([1.0, -1, -1, 1]), np.array([3.0, 4, 0, 1]), flip * 0.4375, X_new
     # A row of new points across the boundary, which each slip with θ₀ moves by a different distance.
     X, X_new = np.array([[0.0], [3], [4]]), np.arange(0.25, 3, 0.25)[:, None]
-    yield overlap, X, np.array([-1, 1, 1]), np.array([2, 1.5, 0.5]), -rng.uniform(0.8, 0.9), X_new
+    yield overlap, X, np.array([-1.0, 1, 1]), np.array([2, 1.5, 0.5]), -rng.uniform(0.8, 0.9), X_new
 
 
 EXAMPLES = [
-    (fading, np.array([[0.0], [1], [3]]), np.array([1, -1, 1]), np.array([1, 3, 2]), 0.25, np.array([[1.0], [4]])),
+    (fading, np.array([[0.0], [1], [3]]), np.array([1.0, -1, 1]), np.array([1.0, 3, 2]), 0.25, np.array([[1.0], [4]])),
     (
         overlap,
-        np.array([[1, 0], [0, 2]]),
-        np.array([1, -1]),
-        np.array([2, 2]),
+        np.array([[1.0, 0], [0, 2]]),
+        np.array([1.0, -1]),
+        np.array([2.0, 2]),
         -2.0,
-        np.array([[3, 0], [0, 1], [0, 0]]),
+        np.array([[3.0, 0], [0, 1], [0, 0]]),
     ),
 ]
 
@@ -479,10 +479,10 @@ def predict_sign_of_each_term(
 def pairs_and_widths(rng: Rng) -> Cases:
     for d in (2, 3, 1, 5):
         yield rng.normal(size=d), rng.normal(size=d), rng.uniform(0.05, 0.4)
-    x = rng.integers(-3, 4, size=2)
+    x = rng.integers(-3, 4, size=2).astype(float)
     yield x, x.copy(), 0.5
     yield x, x + np.array([1, -2]), 0.25
-    yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), int(rng.integers(2, 5))
+    yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), float(rng.integers(2, 5))
 
 
 @question(inputs=pairs_and_widths, examples=[(np.array([2.0, -1]), np.array([1.0, 4]), 0.1)])

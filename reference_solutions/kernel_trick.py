@@ -119,9 +119,9 @@ def features_for_terms(x: Vector, z: Vector) -> Vector:
 def points_in_the_plane(rng: Rng) -> Cases:
     for n in (5, 2, 3, 4, 8):
         yield (rng.normal(size=(n, 2)),)
-    # Whole numbers, the origin, an axis, and a perpendicular pair, whose terms must cancel.
+    # The origin, an axis, and a perpendicular pair, whose terms must cancel.
     a, b = rng.integers(2, 6, size=2)
-    yield (np.array([[a, -b], [0, 0], [0, b], [-a, -1], [1, a], [b, a]]),)
+    yield (np.array([[a, -b], [0.0, 0], [0, b], [-a, -1], [1, a], [b, a]]),)
 
 
 def inner_products(features: Matrix) -> Matrix:
@@ -131,7 +131,7 @@ def inner_products(features: Matrix) -> Matrix:
 
 @question(
     inputs=points_in_the_plane,
-    examples=[(np.array([[1.0, 1], [2, -1], [0, 3], [-1, 2], [2, 2]]),), (np.array([[1, -1], [2, 3]]),)],
+    examples=[(np.array([[1.0, 1], [2, -1], [0, 3], [-1, 2], [2, 2]]),), (np.array([[1.0, -1], [2, 3]]),)],
     view=inner_products,
 )
 def phi(X: Matrix) -> Matrix:
@@ -256,12 +256,6 @@ def kernel_values_returned(X: Matrix) -> Matrix:
     return (X @ X.T) ** 2
 
 
-@phi.mistake
-def dtype_of_the_points(X: Matrix) -> Matrix:
-    """When X holds whole numbers, your fractions are cut off. Make the result an array of floats."""
-    return phi(X).astype(X.dtype)
-
-
 @by_hand(on=(100,))
 def n_features(d: int) -> int:
     return d * (d + 1) // 2
@@ -355,8 +349,8 @@ def pairs(rng: Rng) -> Cases:
         yield rng.normal(size=d), rng.normal(size=d)
     x = rng.normal(size=3)
     yield x, x.copy()
-    a = rng.integers(1, 3)
-    yield np.array([a, -1]), np.array([-1, a])  # whole numbers, with a negative inner product
+    a = float(rng.integers(1, 3))
+    yield np.array([a, -1]), np.array([-1, a])  # The inner product is negative.
 
 
 def pairs_and_powers(rng: Rng) -> Cases:
@@ -367,7 +361,7 @@ def pairs_and_powers(rng: Rng) -> Cases:
 def pairs_and_widths(rng: Rng) -> Cases:
     for x, z in pairs(rng):
         yield x, z, rng.uniform(0.05, 0.4)
-    yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), int(rng.integers(2, 5))
+    yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), float(rng.integers(2, 5))
 
 
 EXAMPLES = [(np.array([2.0, -1]), np.array([1.0, 4])), (np.array([1.0, 0, 2]), np.array([2.0, 1, 3]))]

@@ -16,25 +16,25 @@ FOUR = np.log(FORECASTS[0] / (1 - FORECASTS[0]))[:, None], FORECASTS[1], np.ones
 TEN_AT_ZERO = np.ones((10, 1)), np.repeat([1, 0], [7, 3]), np.zeros(1)
 
 EXAMPLES = [
-    (np.array([[1.0, 1], [1, 4], [1, -2]]), np.array([0, 1, 1]), np.array([-0.25, 0.5])),
-    (np.array([[1.0, 0, 2], [1, 1, -1]]), np.array([1, 0]), np.array([0.5, -1, 0.75])),
+    (np.array([[1.0, 1], [1, 4], [1, -2]]), np.array([0.0, 1, 1]), np.array([-0.25, 0.5])),
+    (np.array([[1.0, 0, 2], [1, 1, -1]]), np.array([1.0, 0]), np.array([0.5, -1, 0.75])),
 ]
 
 
 def some_scores(rng: Rng) -> Cases:
     for n in [3, 8, 1, 2, 5]:
         yield (rng.uniform(0.3, 6, size=n) * np.resize([-1, 1], n),)
-    yield (np.array([0, 1, -2, rng.integers(3, 8)]),)
+    yield (np.array([0.0, 1, -2, rng.integers(3, 8)]),)
 
 
 def labelled_examples(rng: Rng) -> Cases:
     """Scores stay within ±5, where a small constant inside a logarithm does no harm."""
     for n, d in [(3, 1), (8, 2), (4, 3), (1, 1), (2, 4), (3, 3), (15, 1)]:
         X, theta = np.column_stack([np.ones(n), rng.normal(size=(n, d))]), rng.normal(size=d + 1)
-        yield X, rng.permutation(np.resize([0, 1], n)), theta * rng.uniform(1, 5) / abs(X @ theta).max()
-    X = np.column_stack([np.ones(5, dtype=int), rng.integers(-2, 3, size=5)])
-    yield X, np.array([1, 0, 0, 1, 1]), np.array([1, -2])
-    yield X, np.ones(5, dtype=int), np.zeros(2)
+        yield X, rng.permutation(np.resize([0.0, 1], n)), theta * rng.uniform(1, 5) / abs(X @ theta).max()
+    X = np.column_stack([np.ones(5), rng.integers(-2, 3, size=5)])
+    yield X, np.array([1.0, 0, 0, 1, 1]), np.array([1.0, -2])
+    yield X, np.ones(5), np.zeros(2)
 
 
 @question(inputs=some_scores, examples=[(np.array([-4.0, 0.25, 5]),)])
@@ -537,8 +537,7 @@ def functions_and_steps(rng: Rng) -> Cases:
     """Most steps are large, so that a one-sided difference, or a step of the student's own, shows."""
     for f, size, eps in [(ripple, 2, 0.5), (ripple, 4, 0.25), (ripple, 1, 0.75), (bowl, 3, 0.1), (ripple, 3, 1e-4)]:
         yield f, rng.uniform(-1, 1, size=size), eps
-    yield bowl, rng.integers(2, 6, size=3), 0.25
-    yield ripple, np.array([0, rng.integers(2, 4)]), 0.5
+    yield ripple, np.array([0.0, rng.integers(2, 4)]), 0.5
 
 
 def directions(theta: Vector) -> Matrix:
@@ -547,7 +546,7 @@ def directions(theta: Vector) -> Matrix:
 
 @question(
     inputs=functions_and_steps,
-    examples=[(bowl, np.array([3.0, -1]), 0.5), (ripple, np.array([0.0, 1, 2]), 0.5), (bowl, np.array([3, -1]), 0.5)],
+    examples=[(bowl, np.array([3.0, -1]), 0.5), (ripple, np.array([0.0, 1, 2]), 0.5)],
 )
 def numerical_gradient(f: Objective, theta: Vector, eps: float) -> Vector:
     return np.array([(f(theta + eps * e) - f(theta - eps * e)) / (2 * eps) for e in directions(theta)])
@@ -555,7 +554,7 @@ def numerical_gradient(f: Objective, theta: Vector, eps: float) -> Vector:
 
 @numerical_gradient.alternative
 def nudge_and_restore(f: Objective, theta: Vector, eps: float) -> list[float]:
-    moved, slopes = theta.astype(float), []
+    moved, slopes = theta.copy(), []
     for j, value in enumerate(theta):
         moved[j] = value + eps
         above = f(moved)
@@ -636,31 +635,6 @@ def not_copied(f: Objective, theta: Vector, eps: float) -> Vector:
 def own_step(f: Objective, theta: Vector, eps: float) -> Vector:
     """You use a tiny step of your own. Use the `eps` that is passed in, even when it is large."""
     return numerical_gradient(f, theta, 1e-5)
-
-
-@numerical_gradient.mistake
-def integer_nudge(f: Objective, theta: Vector, eps: float) -> Vector:
-    """When `theta` holds integers, so does its copy, and the nudge is cut off. Convert to floats first."""
-    nudged = ((theta + eps * e, theta - eps * e) for e in directions(theta))
-    return np.array([(f(up.astype(theta.dtype)) - f(down.astype(theta.dtype))) / (2 * eps) for up, down in nudged])
-
-
-@numerical_gradient.mistake
-def integer_nudge_and_result(f: Objective, theta: Vector, eps: float) -> Vector:
-    """When `theta` holds integers, so do its copies and `np.zeros_like(theta)`. Convert to floats first."""
-    return integer_nudge(f, theta, eps).astype(theta.dtype)
-
-
-@numerical_gradient.mistake
-def integer_result(f: Objective, theta: Vector, eps: float) -> Vector:
-    """When `theta` holds integers, so does `np.zeros_like(theta)`, and the slopes stored there are cut off."""
-    return numerical_gradient(f, theta, eps).astype(theta.dtype)
-
-
-@numerical_gradient.mistake
-def nudge_lost(f: Objective, theta: Vector, eps: float) -> Vector:
-    """When `theta` holds integers, so does `np.zeros_like(theta)`, and a small nudge stored there becomes 0."""
-    return numerical_gradient(f, theta, eps) * (theta.dtype.kind == "f")
 
 
 @choice

@@ -212,14 +212,12 @@ def lopsided(x: Vector, other: Vector) -> float:
 def candidates_and_points(rng: Rng) -> Cases:
     for kernel, n, d in [(fading, 4, 2), (lopsided, 3, 3), (lopsided, 2, 4), (fading, 1, 2), (lopsided, 5, 1)]:
         yield kernel, rng.uniform(0.2, 3, size=(n, d))
-    # Whole-number points must not make the result whole.
-    yield fading, rng.permutation(6).reshape(3, 2)
     yield neighbours, rng.permutation(3)[:, None] * np.array([0.75, 0.25])
 
 
 @question(
     inputs=candidates_and_points,
-    examples=[(fading, np.array([[0.0], [1], [3]])), (lopsided, np.array([[1, 0, 2], [2, 6, 1]]))],
+    examples=[(fading, np.array([[0.0], [1], [3]])), (lopsided, np.array([[1.0, 0, 2], [2, 6, 1]]))],
 )
 def gram_matrix(kernel: Function, X: Matrix) -> Matrix:
     return np.array([[kernel(x, other) for other in X] for x in X])
@@ -329,12 +327,6 @@ def shared_rows(kernel: Function, X: Matrix) -> Matrix:
     return gram_matrix(kernel, X)[[-1] * len(X)]
 
 
-@gram_matrix.mistake
-def dtype_of_the_points(kernel: Function, X: Matrix) -> Matrix:
-    """When X holds whole numbers, your fractions are cut off. Make the result an array of floats."""
-    return gram_matrix(kernel, X).astype(X.dtype)
-
-
 def with_eigenvalues(rng: Rng, *eigenvalues: float) -> Matrix:
     """An exactly symmetric matrix, with eigenvectors far from the axes."""
     v = rng.uniform(0.9, 1.1, size=len(eigenvalues))
@@ -345,7 +337,7 @@ def with_eigenvalues(rng: Rng, *eigenvalues: float) -> Matrix:
 
 def square_matrices(rng: Rng) -> Cases:
     """Each short cut fails on one of these. None is a tie, so `>` and a shifted Cholesky pass as well."""
-    a, b = rng.integers(3, 9, size=2)
+    a, b = rng.integers(3, 9, size=2).astype(float)
     u = rng.uniform(1, 2)
     cases: list[Case] = [
         (u * (6 * np.eye(5) - 1),),  # negative entries, yet PSD

@@ -16,7 +16,6 @@ FITS = [
 def features(rng: Rng) -> Cases:
     for shape in [(6,), (5, 3), (2,), (4, 4), (7, 1), (1,), (1, 3), (2, 5)]:
         yield (rng.normal(size=shape),)
-    yield (rng.integers(2, 20, size=5),)
     # A feature that happens to be 1 throughout is still a feature.
     yield (np.column_stack([np.ones(3), rng.normal(size=3)]),)
 
@@ -141,15 +140,15 @@ def feature_overwritten(x: Matrix) -> Matrix:
 
 
 def regressions(rng: Rng) -> Cases:
-    # Square cases let XXᵀ and the like give values to be recognised by. The last case is in whole numbers.
-    for n, d, whole in [(7, 1, 0), (6, 2, 0), (3, 2, 0), (2, 1, 0), (4, 3, 0), (5, 3, 0), (20, 5, 0), (6, 2, 1)]:
+    # Square cases let XXᵀ and the like give values to be recognised by.
+    for n, d in [(7, 1), (6, 2), (3, 2), (2, 1), (4, 3), (5, 3), (20, 5)]:
         while True:
-            x = rng.integers(-3, 5, size=(n, d)) if whole else rng.normal(0.3, 1, size=(n, d))
-            X = design_matrix(x).astype(x.dtype)
+            x = rng.normal(0.3, 1, size=(n, d))
+            X = design_matrix(x)
             # With small means the ones are the first pivot, so a second intercept is singular exactly, not nearly.
             if np.linalg.cond(X) < 20 and abs(x.mean(axis=0)).max() < 0.9:
                 break
-        yield X, rng.integers(-9, 10, size=n) if whole else rng.normal(1, 3, size=n)
+        yield X, rng.normal(1, 3, size=n)
 
 
 @question(inputs=regressions, examples=FITS, uses=[design_matrix])

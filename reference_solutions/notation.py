@@ -151,9 +151,6 @@ def fits(rng: Rng) -> Cases:
     for n, d in [(6, 1), (5, 2), (3, 2), (4, 3), (4, 4), (1, 2), (2, 5), (15, 3)]:
         X = np.column_stack([np.ones(n), rng.normal(size=(n, d))])
         yield X, rng.normal(1, 2, size=n), rng.normal(size=d + 1)
-    # Whole-number data must not make the result whole.
-    X = np.column_stack([np.ones(5, dtype=int), rng.integers(-4, 5, size=(5, 2))])
-    yield X, rng.integers(-5, 6, size=5), np.array([0.125, -1.5, 0.25])
 
 
 def models(rng: Rng) -> Cases:

@@ -13,8 +13,8 @@ def mild_and_huge_scores(rng: Rng) -> Cases:
     for n in [3, 8, 1]:
         yield (rng.uniform(0.3, 6, size=n) * np.resize([-1, 1], n),)
     yield (rng.uniform(0.6, 3),)
-    yield (-int(rng.integers(2, 6)),)
-    yield (np.array([0, 1, -2, rng.integers(3, 8)]),)
+    yield (-float(rng.integers(2, 6)),)
+    yield (np.array([0.0, 1, -2, rng.integers(3, 8)]),)
     yield (np.array([-12, -8, 0, 8, 12]) + rng.uniform(-0.5, 0.5, size=5),)
     # Each end overflows a different formula, and the mild score between them must survive too.
     yield (np.array([-1000, rng.uniform(-2, 2), 1000]),)

@@ -7,21 +7,19 @@ from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, questio
 FIVE = np.array([[3, 3], [2, 2], [1, 1.5], [1, 2], [2, 3]]), np.array([1, 1, -1, 1, -1]), np.array([1, 1]), -3
 
 EXAMPLES = [
-    (np.array([[4.0, 1], [1, 1], [3, 2]]), np.array([1, -1, -1]), np.array([2.0, -1]), -1.25),
-    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1, 1]), np.array([1.0, 2, 2]), -0.5),
+    (np.array([[4.0, 1], [1, 1], [3, 2]]), np.array([1.0, -1, -1]), np.array([2.0, -1]), -1.25),
+    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([1.0, 2, 2]), -0.5),
 ]
 
 
 def labelled_points(rng: Rng) -> Cases:
     for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
-        y = rng.permutation(np.resize([-1, 1], n))
+        y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
     # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
     edge = rng.integers(2, 9)
     X = edge + np.array([[2], [0.5], [0.25], [0], [-1.5], [-2], [0.75]])
-    yield X, np.array([1, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
-    # Whole-number points must not make the result whole.
-    yield rng.integers(-4, 5, size=(6, 2)), np.resize([1, -1], 6), np.array([0.5, -0.25]), 0.125
+    yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
 
 
 @question(inputs=labelled_points, examples=EXAMPLES)

@@ -12,46 +12,45 @@ P, Q = np.array([4, 2]), np.array([2, 1])
 EXTRA_SLACK = 4 - 1  # what Q owes, less what P owes
 
 LINES = [
-    (np.array([[4.0, 1], [1, 1], [3, 2]]), np.array([1, -1, -1]), np.array([2.0, -1]), -1.25),
-    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1, 1]), np.array([1.0, 2, 2]), -0.5),
+    (np.array([[4.0, 1], [1, 1], [3, 2]]), np.array([1.0, -1, -1]), np.array([2.0, -1]), -1.25),
+    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([1.0, 2, 2]), -0.5),
 ]
-PAIR = np.array([[1.0, 0], [-1, 0]]), np.array([1, -1]), np.array([[0.5, 0], [1, 0], [2, 0]]), np.zeros(3)
+PAIR = np.array([[1.0, 0], [-1, 0]]), np.array([1.0, -1]), np.array([[0.5, 0], [1, 0], [2, 0]]), np.zeros(3)
 
 
 def lines(rng: Rng) -> Cases:
     for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
-        y = rng.permutation(np.resize([-1, 1], n))
+        y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
     # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
     edge = rng.integers(2, 9)
     X = edge + np.array([[2], [0.5], [0.25], [0], [-1.5], [-2], [0.75]])
-    yield X, np.array([1, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
+    yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
     # Nothing is owed.
-    yield edge + np.array([[1], [-2]]), np.array([1, -1]), np.array([3]), -3 * int(edge)
-    # Whole-number points must not make the result whole.
-    yield rng.integers(-4, 5, size=(6, 2)), np.resize([1, -1], 6), np.array([0.5, -0.25]), 0.125
+    yield edge + np.array([[1.0], [-2]]), np.array([1.0, -1]), np.array([3.0]), -3.0 * edge
 
 
 def priced_lines(rng: Rng) -> Cases:
-    for line, C in zip(lines(rng), [0.1, 10, 2.5, 1, 4, 0.5, 3, 100, 2], strict=True):
+    for line, C in zip(lines(rng), [0.1, 10.0, 2.5, 1.0, 4.0, 0.5, 3.0, 100.0], strict=True):
         yield *line, C
 
 
 def rival_lines(rng: Rng) -> Cases:
     for n, d, k in [(8, 2, 2), (5, 3, 6), (3, 3, 3), (1, 2, 1)]:
-        y = rng.permutation(np.resize([-1, 1], n))
+        y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=(k, d)), rng.normal(size=k), rng.uniform(0.3, 3)
     # One boundary at five scales, in exact numbers. The winner changes with C, and two tie at C = 0.75.
-    centre = rng.integers(2, 9)
-    X, y = centre + np.array([[-2], [-0.5], [0.5], [2]]), np.array([-1, -1, 1, 1])
-    for C in (0.25, 0.75, 1.25, 4):
+    centre = float(rng.integers(2, 9))
+    X, y = centre + np.array([[-2], [-0.5], [0.5], [2]]), np.array([-1.0, -1, 1, 1])
+    for C in (0.25, 0.75, 1.25, 4.0):
         scales = rng.permutation([0.25, 0.5, 1, 2, 4])
         yield X, y, scales[:, None], -centre * scales, C
     # The best line comes between two worse ones. The last beats the first, and then it does not.
-    for scales in np.array([[4, 1, 2], [2, 1, 4]]):
+    for scales in np.array([[4.0, 1, 2], [2, 1, 4]]):
         yield X, y, scales[:, None], -centre * scales, 0.75
-    # Whole numbers. The lines differ only in θ₀, the last is best, and every bill is large.
-    yield np.array([[centre - 1], [centre + 1]]), y[1:3], np.full((3, 1), 60), -60 * (centre + np.array([3, -2, 0])), 2
+    # The lines differ only in θ₀, the last is best, and every bill is large.
+    X = centre + np.array([[-1], [1]])
+    yield X, y[1:3], np.full((3, 1), 60.0), -60 * (centre + np.array([3, -2, 0])), 2.0
 
 
 def slacks(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:

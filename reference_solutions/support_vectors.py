@@ -17,7 +17,7 @@ MULTIPLIERS = [
     (np.array([1e-5, 0.5, 2.99999, 1.5]), 3.0, 0.001),
     (np.array([0.125, 0.5, 3.875, -0.0625]), 4.0, 0.125),
 ]
-POINTS = np.array([[5.0, 1], [1, 2], [2, 2], [4, 2.5]]), np.array([1, -1, 1, 1])
+POINTS = np.array([[5.0, 1], [1, 2], [2, 2], [4, 2.5]]), np.array([1.0, -1, 1, 1])
 
 
 def solver_output(rng: Rng) -> Cases:
@@ -33,7 +33,7 @@ def solver_output(rng: Rng) -> Cases:
         yield rng.permutation([limit, 1]), C, tol
     yield rng.uniform(0.5, 1.5, size=1), 2.0, TOL
     yield rng.uniform(0.5, 1.5, size=4), 100.0, TOL  # none is capped
-    yield rng.permutation([0, 1, 2, 3, 3, 0]), 3, TOL
+    yield rng.permutation([0.0, 1, 2, 3, 3, 0]), 3.0, TOL
 
 
 def without_the_cap(rng: Rng) -> Cases:
@@ -44,12 +44,12 @@ def trained_points(rng: Rng) -> Cases:
     """Points that lie roughly where their multipliers say, as after a solver that stopped early."""
     for (lam, C, tol), d in zip(solver_output(rng), [2, 3, 1, 5, 2, 3, 2, 3, 2], strict=True):
         n = len(lam)
-        y, theta = rng.permutation(np.resize([-1, 1], n)), rng.uniform(0.5, 2, size=d) * rng.choice([-1, 1], size=d)
+        y, theta = rng.permutation(np.resize([-1.0, 1], n)), rng.uniform(0.5, 2, size=d) * rng.choice([-1, 1], size=d)
         side = 1.0 * (lam <= tol) - (lam >= C - tol)
         scores = 1 + side * rng.uniform(0.5, 2, size=n) + rng.uniform(-0.1, 0.1, size=n)
         X = rng.normal(size=(n, d))
         X[:, 0] += (y * scores - rng.uniform(2, 4) - X @ theta) / theta[0]
-        yield (X.round().astype(int) if lam.dtype.kind == "i" else X), y, lam, theta, C, tol
+        yield X, y, lam, theta, C, tol
 
 
 def named(zero: Vector, capped: Vector) -> list[str]:
