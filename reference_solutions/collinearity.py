@@ -204,8 +204,9 @@ def matrices(rng: Rng) -> Cases:
     for n, columns, gap in [(6, 2, 1), (8, 3, 0.1), (3, 3, 1), (2, 2, 1), (12, 5, 1), (9, 4, 0.3)]:
         yield (design(rng, n, columns, gap),)
     yield (rng.uniform(1, 2, size=(4, 1)),)
-    # np.linalg.eig leaves the eigenvalues of a diagonal matrix in place, with neither extreme at an end.
-    yield (np.diag([2, rng.uniform(5, 6), 1, 3]),)
+    # np.linalg.eig leaves the eigenvalues of a diagonal matrix in place, so each extreme takes each position in turn.
+    for shift in range(4):
+        yield (np.diag(np.roll([2, rng.uniform(5, 6), 1, 3], shift)),)
 
 
 @question(inputs=matrices, examples=[(X,) for X, _y, _penalty in EXAMPLES])

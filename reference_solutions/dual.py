@@ -34,19 +34,22 @@ def weighted_products(rng: Rng) -> Cases:
 def multipliers(rng: Rng) -> Cases:
     """Each case breaks at most one constraint, and all but the last are in exact numbers."""
     cases: list[tuple[list[int], list[float], float]] = [
-        ([1, -1, 1], [0.25, 0.75, 0.5], 1),
+        ([1, -1, 1], [0.25, 0.875, 0.625], 1),
         ([1, -1, -1, 1], [0, 1, 2, 3], 4),  # at zero
         ([-1, 1, 1], [2, 0.5, 1.5], 2),  # at the cap
         ([1], [0], 1),
         ([1, -1, 1], [1, 0.5, 1], 2),  # too much weight on the positive class
         ([1, -1], [1, 1 + 2**-12], 2),  # slightly too much on the negative class
-        ([1, 1, -1], [-0.125, 1, 0.875], 2),  # below zero
-        ([1, -1, 1, -1], [2.125, 1, 0.875, 2], 2),  # above the cap
     ]
     for position in rng.permutation(len(cases)):
         y, lam, C = cases[position]
         order, scale = rng.permutation(len(y)), float(rng.integers(1, 4))
         yield np.array(y, dtype=float)[order], scale * np.array(lam)[order], scale * C
+    # One multiplier is below zero, and then one is above the cap, in each position in turn.
+    for y, lam in [([1, 1, -1], [-0.125, 1, 0.875]), ([1, -1, 1, -1], [2.125, 1, 0.875, 2])]:
+        for shift in range(len(y)):
+            scale = float(rng.integers(1, 4))
+            yield np.roll(y, shift).astype(float), scale * np.roll(lam, shift), scale * 2
     yield np.array([1.0, -1, -1]), np.ones(3), 3.0
     # Balanced but for rounding, in whatever order the sum is taken.
     yield np.array([1.0, 1, -1]), np.array([0.1, 0.2, 0.3 + 1e-12]), 0.5
@@ -320,6 +323,19 @@ def cap_forgotten(y: Vector, lam: Vector, C: float) -> bool:
 def negatives_allowed(y: Vector, lam: Vector, C: float) -> bool:
     """A negative multiplier gets through. The lower limit applies to every one."""
     return lam.max() <= C and balanced(y, lam)
+
+
+@is_allowed.mistake
+def first_multiplier_only(y: Vector, lam: Vector, C: float) -> bool:
+    """Only the first multiplier is held to its limits. In a loop, you cannot return True until you have seen them
+    all."""
+    return in_range(lam[:1], C) and balanced(y, lam)
+
+
+@is_allowed.mistake
+def last_multiplier_only(y: Vector, lam: Vector, C: float) -> bool:
+    """Only the last multiplier is held to its limits. In a loop, a later one must not overwrite an earlier failure."""
+    return in_range(lam[-1:], C) and balanced(y, lam)
 
 
 @is_allowed.mistake

@@ -47,6 +47,9 @@ def streets(rng: Rng) -> Cases:
     ]
     for position in rng.permutation(len(cases)):
         yield scoring(rng, *cases[position])
+    # The only offender takes each position in turn: first and last of all, and first and last of its class.
+    for shift in range(4):
+        yield scoring(rng, list(np.roll([0.75, 2, 3, 1.5], shift)), 2, 5)
 
 
 def directions(rng: Rng) -> Cases:

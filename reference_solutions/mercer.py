@@ -348,7 +348,11 @@ def square_matrices(rng: Rng) -> Cases:
         (np.array([[a, a + b], [a + b, b]]),),  # positive entries, yet not PSD
         (u * (3 - 2 * np.eye(3)),),  # two negative eigenvalues, so a positive determinant
         (np.diag([0, -a]),),  # no leading minor is negative
-        (np.array([[a, 1, 0], [1, b, 2], [0, 1, a]]),),  # all is well but the symmetry
+        (np.diag([-a, b, u]),),  # only the first eigenvalue is negative
+        # All is well but the symmetry of one pair of entries: the first, the middle or the last.
+        (np.array([[a, 2, 0], [1, b, 1], [0, 1, a]]),),
+        (np.array([[a, 1, 0], [1, b, 1], [1, 1, a]]),),
+        (np.array([[a, 1, 0], [1, b, 2], [0, 1, a]]),),
         (np.array([[u]]),),
         (np.array([[-u]]),),
     ]

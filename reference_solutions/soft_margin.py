@@ -22,9 +22,9 @@ def lines(rng: Rng) -> Cases:
     for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
         y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
-    # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
+    # Every place at once, in exact numbers: inside, beyond the edge, on it, on the boundary, misclassified.
     edge = rng.integers(2, 9)
-    X = edge + np.array([[2], [0.5], [0.25], [0], [-1.5], [-2], [0.75]])
+    X = edge + np.array([[0.25], [2], [0.5], [0], [-1.5], [-2], [0.75]])
     yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
     # Nothing is owed.
     yield edge + np.array([[1.0], [-2]]), np.array([1.0, -1]), np.array([3.0]), -3.0 * edge
@@ -48,6 +48,9 @@ def rival_lines(rng: Rng) -> Cases:
     # The best line comes between two worse ones. The last beats the first, and then it does not.
     for scales in np.array([[4.0, 1, 2], [2, 1, 4]]):
         yield X, y, scales[:, None], -centre * scales, 0.75
+    # The best line comes first.
+    scales = np.array([1.0, 4, 2])
+    yield X, y, scales[:, None], -centre * scales, 0.75
     # The lines differ only in θ₀, the last is best, and every bill is large.
     X = centre + np.array([[-1], [1]])
     yield X, y[1:3], np.full((3, 1), 60.0), -60 * (centre + np.array([3, -2, 0])), 2.0
