@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -38,10 +39,8 @@ def simulator(name):
 
 @cache
 def assignment(name):
-    prepared = prepare(Course(BANK), name, "tests")
-    prepared.settings = msgspec.structs.replace(prepared.settings, seconds=2, confine=not obstacle())
-    prepared.signatures = signatures(Course(BANK))
-    return prepared
+    prepared = prepare(Course(BANK), name, "tests", signatures(Course(BANK)))
+    return replace(prepared, settings=msgspec.structs.replace(prepared.settings, seconds=2, confine=not obstacle()))
 
 
 def solved(name="slack", student="s001", **answers):

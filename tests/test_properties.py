@@ -180,7 +180,7 @@ def test_noise_on_the_channel_earns_nothing(noise, place, framed):
 
 
 def test_forged_replies_earn_nothing():
-    forged = wire.frame(wire.Ran(score=99, kept={"xi": True, "slack": True})) * 50 + wire.frame(
+    forged = wire.frame(wire.Ran(score=99, values={"xi": True, "slack": True})) * 50 + wire.frame(
         wire.Answer("slack", [])
     )
     notebook = damage.added(copy.deepcopy(all_wrong()), f"import os\nos.write(3, {forged!r})", before="xi_answer")

@@ -25,6 +25,7 @@ destination = option("--to", type=PATH, metavar="FILE", help="Where to write it.
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="mlbank", message="%(prog)s %(version)s")
 def app() -> None:
     """Auto-graded machine-learning exercises. A week takes three commands: release, grade, export.
 
@@ -168,7 +169,7 @@ def grade(
             say(delivery.summary)
         jobs = jobs or workers.processors()
         summaries, refused = batch.grade(
-            course, names, [student] if student else None, jobs, force, scheduler, progress
+            course, names, [student] if student else None, jobs, force, scheduler, progress, say
         )
     for summary in summaries:
         _summarise(summary)

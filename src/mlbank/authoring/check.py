@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -40,19 +41,19 @@ def check(course: Course, name: str) -> list[str]:
 
 def _edition(course: Course, name: str, released: bool) -> Iterator[str]:
     files, lessons, saved = release.generate(course, name)
-    assignment = load(course, name, course.secret(keep=False), lessons)
+    lessons = [with_stored_tests(each, {cell.grade_id: cell.source for cell in saved[each.name]}) for each in lessons]
+    known = {(name, lesson.name): signature(lesson.cells) for lesson in lessons}
     # Only the author's own code runs here, so a system without confinement may check too.
-    assignment.settings = msgspec.structs.replace(course.settings, confine=course.settings.confine and not obstacle())
-    assignment.signatures = {(name, lesson.name): signature(lesson.cells) for lesson in lessons}
-    for lesson in lessons:
-        with_stored_tests(lesson, {cell.grade_id: cell.source for cell in saved[lesson.name]})
+    settings = msgspec.structs.replace(course.settings, confine=course.settings.confine and not obstacle())
+    assignment = replace(load(course, name, course.secret(keep=False), lessons, known), settings=settings)
     if released:
         yield from _outdated_release(course, name, files)
-    for lesson in lessons:
-        path = course.folder("source", name) / f"{lesson.name}.ipynb"
+    paths = [course.folder("source", name) / f"{lesson.name}.ipynb" for lesson in lessons]
+    sources = {path.name: path.read_bytes() for path in paths}
+    for lesson, path in zip(lessons, paths, strict=True):
         findings = list(_wiring(course, lesson)) if lesson.banked else []
         if not findings:
-            findings += _marks(assignment, lesson, path.read_bytes(), files[path.name])
+            findings += _marks(assignment, lesson, sources, {notebook: files[notebook] for notebook in sources})
             findings += _leaks(lesson) if lesson.banked else ()
         yield from (f"{course.show(path)}: {finding}" for finding in findings)
     if course.reference(name).exists() and not any(lesson.banked for lesson in lessons):
@@ -75,8 +76,8 @@ def _outdated_release(course: Course, name: str, files: dict[str, bytes]) -> Ite
 
 def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
     """The notebook and the module must speak of the same questions."""
-    questions = open_exercise(course, lesson.name, "").questions
-    module = course.show(course.reference(lesson.name))
+    questions = open_exercise(course, lesson.exercise, "").questions
+    module = course.show(course.reference(lesson.exercise))
     tests = {name: cell for name, cell in lesson.questions.items() if cell.role == "test"}
     defined = set().union(*lesson.wanted.values())
     for name in sorted(questions.keys() - tests.keys()):
@@ -84,8 +85,8 @@ def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
     for name, cell in tests.items():
         if name not in questions:
             yield f"{name}: {module} has no question of that name"
-        elif not re.search(rf"""verify\(\s*["']{lesson.name}["'],\s*["']{name}["']""", cell.source):
-            yield f'{name}: its hidden test must be verify("{lesson.name}", "{name}", globals())'
+        elif not re.search(rf"""verify\(\s*["']{lesson.exercise}["'],\s*["']{name}["']""", cell.source):
+            yield f'{name}: its hidden test must be verify("{lesson.exercise}", "{name}", globals())'
         elif name not in defined:
             yield f"{name}: no answer cell defines it"
         elif questions[name].own and "student_id" not in defined:
@@ -95,12 +96,10 @@ def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
             yield f"{name}: the prompt says {stated[1]} points, and the test cell gives {cell.points:g}"
 
 
-def _marks(assignment: Assignment, lesson: Lesson, source: bytes, blank: bytes) -> Iterator[str]:
-    # An untouched answer cell is never even run, so touch each: what the release gives must earn nothing by itself.
-    touched = blank.replace(b"# YOUR CODE HERE", b"# my code here")
-    for data, full in ((source, True), (touched, False)):
-        record = record_of(assignment, HandIn("check", {f"{lesson.name}.ipynb": data}), only_present=True)
-        for mark in record.marks:
+def _marks(assignment: Assignment, lesson: Lesson, source: dict[str, bytes], blank: dict[str, bytes]) -> Iterator[str]:
+    for notebooks, full in ((source, True), (blank, False)):
+        record = record_of(assignment, HandIn("check", notebooks))
+        for mark in (mark for mark in record.marks if mark.notebook == lesson.name):
             if lesson.questions[mark.question].role != "test":
                 continue
             if full and (mark.status != "correct" or mark.verdict.notes):

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cache, cached_property
@@ -13,28 +14,32 @@ import msgspec
 
 from mlbank import Problem
 from mlbank.course import notebook
+from mlbank.course.code import defined_in
 from mlbank.course.folders import PACKAGE, Course
 from mlbank.course.language import engine_catalog, read_catalog
-from mlbank.course.lesson import GRADED, HIDDEN_TEST, Lesson
+from mlbank.course.lesson import GRADED, Lesson
 from mlbank.course.notebook import Cell
 from mlbank.course.settings import Settings
-from mlbank.course.statements import defined_in
 
+IMPORTS_MLBANK = re.compile(r"^[ \t]*(from|import)\b.*\bmlbank\b", re.MULTILINE)
+VERIFY = re.compile(r"""\bverify\(\s*(?:assignment\s*=\s*)?["']([\w-]+)["']""")
+Signatures = dict[tuple[str, str], frozenset[str]]  # by assignment and notebook
 IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
 
-@dataclass
+@dataclass(frozen=True)
 class Assignment:
     name: str
     lessons: list[Lesson]
     settings: Settings
     files: dict[str, bytes] = field(default_factory=dict)  # beside the source notebook
     editable: list[str] = field(default_factory=list)  # those of `files` where a student's version counts
-    module: str = ""
+    links: dict[str, str] = field(default_factory=dict)  # beside it too, to folders of shared data
+    modules: dict[str, str] = field(default_factory=dict)  # the reference modules' source, by name
     secret: str = ""
     catalog: dict[str, str] = field(default_factory=dict)
     hidden: list[str] = field(default_factory=list)  # folders that student code must not read
-    signatures: dict[tuple[str, str], frozenset[str]] = field(default_factory=dict)  # of the course's notebooks
+    signatures: Signatures = field(default_factory=dict)  # of the course's notebooks
 
     @cached_property
     def fingerprint(self) -> str:
@@ -42,8 +47,8 @@ class Assignment:
         settings = msgspec.structs.replace(self.settings, due={}, extensions={}, late_penalty=0, timezone="")
         cells = [(lesson.name, cell, lesson.full(cell)) for lesson in self.lessons for cell in lesson.cells]
         lessons = [(name, c.id, c.source, full.kind, full.source, full.metadata) for name, c, full in cells]
-        parts = [lessons, settings, self.files, self.editable, self.module, self.secret, self.catalog, _engine()]
-        return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
+        parts = [lessons, settings, self.files, self.editable, self.links, self.modules, self.secret, self.catalog]
+        return hashlib.sha256(msgspec.msgpack.encode(parts) + _engine()).hexdigest()
 
     @property
     def points(self) -> float:
@@ -58,7 +63,8 @@ def _engine() -> bytes:
 def engine_files() -> list[Path]:
     """All of mlbank's own code, wherever in the package it lies."""
     folders = (path for path in PACKAGE.iterdir() if (path / "__init__.py").exists())
-    return sorted([*PACKAGE.glob("*.py"), *(path for folder in folders for path in folder.rglob("*.py"))])
+    inside = (path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".txt"))
+    return sorted([*PACKAGE.glob("*.py"), *inside])
 
 
 def signature(cells: list[Cell]) -> frozenset[str]:
@@ -68,11 +74,13 @@ def signature(cells: list[Cell]) -> frozenset[str]:
     return frozenset(marks | {f"name {name}" for cell in cells for name in defined_in(cell.source)})
 
 
-def signatures(course: Course) -> dict[tuple[str, str], frozenset[str]]:
+def signatures(course: Course) -> Signatures:
     """The signature of each released notebook, by assignment and notebook."""
     found = {}
     for name in course.assignments():
         for path in sorted(course.folder("release", name).glob("*.ipynb")):
+            if not (course.folder("source", name) / path.name).exists():
+                continue
             try:
                 cells = notebook.read_cells(path)
             except Problem:  # loading that assignment reports it
@@ -114,27 +122,54 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
     written = {cell.grade_id: cell for cell in cells if cell.grade_id}
     if unreleased := {c.grade_id for c in cells if c.role in GRADED} - {c.grade_id for c in released}:
         raise Problem(f"{course.show(path)}: {min(unreleased)} is not in the release. Run `mlbank release {name}`.")
-    banked = path.stem == name and any(HIDDEN_TEST in cell.source for cell in cells)
-    if banked and (gone := {c.grade_id for c in released if c.role == "test"} - written.keys()):
+    exercise = _exercise_of(course, name, path.stem, cells)
+    if exercise and (gone := {c.grade_id for c in released if c.role == "test"} - written.keys()):
         raise Problem(f"{course.show(path)}: {min(gone)} is only in the release. Run `mlbank release {name}`.")
-    return Lesson(path.stem, released, written, metadata, banked)
+    return Lesson(path.stem, released, written, metadata, exercise)
 
 
-def load(course: Course, name: str, secret: str = "", lessons: list[Lesson] | None = None) -> Assignment:
+def _exercise_of(course: Course, assignment: str, stem: str, cells: list[Cell]) -> str:
+    """The reference module that a source notebook's tests call on, if they do."""
+    tests = "\n".join(cell.source for cell in cells if cell.role == "test")
+    if "verify" not in tests or not any(IMPORTS_MLBANK.search(cell.source) for cell in cells if cell.kind == "code"):
+        return ""
+    named = VERIFY.search(tests)
+    return named[1] if named and not (stem == assignment and course.reference(stem).exists()) else stem
+
+
+def load(
+    course: Course, name: str, secret: str = "", lessons: list[Lesson] | None = None, known: Signatures | None = None
+) -> Assignment:
+    """`known` is the course's signatures, which are needed to recognise a hand-in."""
     folder = course.folder("source", name)
     paths = list(source_files(course, name))
     notebooks = [path for path in paths if path.parent == folder and path.suffix == ".ipynb"]
     lessons = lessons or [read_lesson(course, name, path) for path in notebooks]
-    assignment = Assignment(name, lessons, course.settings, secret=secret, hidden=hidden_folders(course))
-    assignment.files = {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.suffix != ".ipynb"}
-    assignment.editable = list(course.option("Autograde", "exclude_overwriting", {}).get(name, []))
-    if any(lesson.banked for lesson in lessons):
-        if not course.reference(name).exists():
-            raise Problem(f"{course.show(course.reference(name))} does not exist, and {name}'s hidden tests need it.")
-        assignment.module = course.reference(name).read_text(encoding="utf-8-sig")
+    exercises = sorted({lesson.exercise for lesson in lessons if lesson.banked})
+    catalog: dict[str, str] = {}
     if (language := course.settings.language) != "en":
-        assignment.catalog = read_catalog(engine_catalog(language)) | read_catalog(course.translation(name, language))
-    return assignment
+        for path in (engine_catalog(language), *(course.translation(each, language) for each in exercises)):
+            catalog |= read_catalog(path)
+    return Assignment(
+        name,
+        lessons,
+        course.settings,
+        files={str(path.relative_to(folder)): path.read_bytes() for path in paths if path.suffix != ".ipynb"},
+        editable=list(course.option("Autograde", "exclude_overwriting", {}).get(name, [])),
+        links={path.name: str(path.resolve()) for path in folder.iterdir() if path.is_symlink() and path.is_dir()},
+        modules={exercise: _read_module(course, exercise, name) for exercise in exercises},
+        secret=secret,
+        catalog=catalog,
+        hidden=hidden_folders(course),
+        signatures=known or {},
+    )
+
+
+def _read_module(course: Course, exercise: str, assignment: str) -> str:
+    path = course.reference(exercise)
+    if not path.exists():
+        raise Problem(f"{course.show(path)} does not exist, and {assignment}'s hidden tests need it.")
+    return path.read_text(encoding="utf-8-sig")
 
 
 def hidden_folders(course: Course) -> list[str]:
@@ -143,13 +178,14 @@ def hidden_folders(course: Course) -> list[str]:
     return [str(path) for path in (course.root, *outside, course.database)]
 
 
-def with_stored_tests(lesson: Lesson, stored: dict[str, str]) -> None:
+def with_stored_tests(lesson: Lesson, stored: Mapping[str, str]) -> Lesson:
     """nbgrader writes `### AUTOTEST` lines out at release, so such tests exist only in the gradebook."""
+    written = dict(lesson.written)
     for grade_id, cell in lesson.written.items():
         if cell.role == "test" and "AUTOTEST" in cell.source:
             if grade_id not in stored:
                 raise Problem(
                     f"{lesson.name}: the test {grade_id} uses AUTOTEST. Run `mlbank release` to write it out."
                 )
-            lesson.written[grade_id] = replace(cell, source=stored[grade_id])
-    vars(lesson).pop("questions", None)
+            written[grade_id] = replace(cell, source=stored[grade_id])
+    return replace(lesson, written=written)

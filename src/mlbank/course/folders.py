@@ -16,6 +16,7 @@ from mlbank import Problem, WrongCall
 from mlbank.course.settings import Settings
 
 CONFIG = "nbgrader_config.py"
+NO_TIME_LIMIT = 24 * 3600  # nbgrader writes this as None, 0 or -1.
 PACKAGE = Path(__file__).parents[1]
 # In a checkout the repository is the bank; a wheel carries a copy.
 BANK = PACKAGE.parents[1] if (PACKAGE.parents[1] / "reference_solutions").is_dir() else PACKAGE / "bank"
@@ -29,8 +30,8 @@ class Course:
             if config is None and (root / CONFIG).exists():
                 self.config = PyFileConfigLoader(CONFIG, path=str(root)).load_config()
             mine = {name: _plain_setting(value) for name, value in self.config.MLBank.items()}
-            if stock_limit := self.option("Execute", "timeout", self.option("ExecutePreprocessor", "timeout", 0)):
-                mine.setdefault("cell_seconds", stock_limit if stock_limit > 0 else 24 * 3600)
+            stock_limit = self.option("Execute", "timeout", self.option("ExecutePreprocessor", "timeout", 30))
+            mine.setdefault("cell_seconds", stock_limit if (stock_limit or 0) > 0 else NO_TIME_LIMIT)
             self.settings = msgspec.convert(mine, Settings)
         except Exception as error:
             cause = str(error).replace("`$.", "`c.MLBank.")

@@ -1,17 +1,18 @@
 """One notebook of an assignment: its cells, its questions, and where each is answered."""
 
+import ast
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from mlbank.course.code import Statement, filled_names, statements_of
 from mlbank.course.notebook import Cell
-from mlbank.course.statements import analyse
+from mlbank.exercise import STUDENT_ID
 
 GRADED = ("test", "manual", "task")
-HIDDEN_TEST = "from mlbank import verify"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Lesson:
     """One notebook: its cells as students got them, and by grade id as the author wrote them."""
 
@@ -19,7 +20,11 @@ class Lesson:
     cells: list[Cell]
     written: dict[str, Cell]
     metadata: dict[str, Any]
-    banked: bool  # judged against a reference module, not by its own asserts
+    exercise: str = ""  # the reference module that judges it, if its own asserts do not
+
+    @property
+    def banked(self) -> bool:
+        return bool(self.exercise)
 
     @cached_property
     def questions(self) -> dict[str, Cell]:
@@ -29,22 +34,39 @@ class Lesson:
         """A released cell with its hidden tests, its model answer and today's points."""
         return self.written.get(cell.grade_id, cell)
 
+    def statements(self, *roles: str) -> list[Statement]:
+        """The code of the cells with those roles, or of all, as the author wrote it."""
+        cells = (cell for cell in self.cells if cell.kind == "code" and (not roles or cell.role in roles))
+        return [statement for cell in cells for statement in statements_of(self.full(cell).source)]
+
     @cached_property
     def wanted(self) -> dict[int, frozenset[str]]:
         """The names that each answer cell is there to define."""
         wanted: dict[int, frozenset[str]] = {}
+        tested = {name for statement in self.statements("test") for name in statement.names.reads}
         for slot, cell in enumerate(self.cells):
             if cell.role == "answer" and cell.kind == "code":
-                model = analyse(self.full(cell).source).statements
-                names = frozenset().union(*(s.binds for s in model if s.kind != "import"))
+                model = (s for s in statements_of(self.full(cell).source) if s.kind != "import")
+                names = frozenset(name for s in model for name in s.names.binds | s.names.changes)
                 if self.banked:
-                    wanted[slot] = names & {*self.questions, "student_id"}.difference(*wanted.values())
+                    wanted[slot] = names & {*self.questions, STUDENT_ID}.difference(*wanted.values())
                 else:
-                    stub = analyse(cell.source)
-                    tests = (analyse(test.source) for test in self.questions.values() if test.role == "test")
-                    tested = frozenset().union(*(s.reads for test in tests for s in test.statements))
-                    wanted[slot] = (names & tested) - stub.fills
+                    wanted[slot] = (names & tested) - filled_names(statements_of(cell.source))
         return wanted
+
+    @cached_property
+    def model_names(self) -> frozenset[str]:
+        """The names that are the student's to bind: the model answers do, and not by repeating a given line."""
+        given = {statement.source for statement in self.statements("given", "free", "test")}
+        model = (s for s in self.statements("answer", "manual") if s.source not in given)
+        return frozenset(name for statement in model for name in statement.names.binds)
+
+    @cached_property
+    def answer_functions(self) -> frozenset[str]:
+        """The answers that are functions or classes."""
+        nodes = (statement.node for statement in self.statements("answer"))
+        defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+        return frozenset(name for names in self.wanted.values() for name in names & defined)
 
     @cached_property
     def answer_slot(self) -> dict[str, int]:

@@ -1,11 +1,30 @@
 """What grading produces."""
 
+from enum import StrEnum
+
 from msgspec import Struct, field
 
 from mlbank.course.language import _
 
+
+class Status(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+    MISSING = "missing"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    NEEDS_REVIEW = "needs_review"
+    UNREADABLE = "unreadable"
+    GRADER_FAULT = "grader_fault"
+
+    @classmethod
+    def of_score(cls, score: float, points: float) -> "Status":
+        return cls.CORRECT if score >= points else cls.WRONG
+
+
 # These carry no score until a person acts.
-UNSCORED = ("needs_review", "unreadable", "grader_fault")
+UNSCORED = (Status.NEEDS_REVIEW, Status.UNREADABLE, Status.GRADER_FAULT)
 
 
 class Example(Struct):
@@ -17,7 +36,7 @@ class Example(Struct):
 
 
 class Verdict(Struct, omit_defaults=True):
-    status: str
+    status: Status
     message: str = ""
     mistake: str | None = None
     example: Example | None = None
@@ -28,12 +47,12 @@ class Verdict(Struct, omit_defaults=True):
     detail: str = ""  # for staff only
 
     def score(self, points: float) -> float | None:
-        return None if self.status in UNSCORED else points if self.status == "correct" else self.partial
+        return None if self.status in UNSCORED else points if self.status is Status.CORRECT else self.partial
 
 
 def grader_fault(cause: object) -> Verdict:
     message = _("The grader failed here. That is not your fault, and staff will mark it.")
-    return Verdict("grader_fault", message, detail=str(cause))
+    return Verdict(Status.GRADER_FAULT, message, detail=str(cause))
 
 
 class Graded(Struct, omit_defaults=True):

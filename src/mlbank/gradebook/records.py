@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from mlbank.course.verdicts import Verdict
+from mlbank.course.verdicts import Status, Verdict
 
 
 class Mark(Struct):
@@ -26,10 +26,8 @@ class Mark(Struct):
         return None if score is None else score + self.extra
 
     @property
-    def status(self) -> str:
-        if self.manual is None:
-            return self.verdict.status
-        return "correct" if self.manual >= self.max_score else "wrong"
+    def status(self) -> Status:
+        return self.verdict.status if self.manual is None else Status.of_score(self.manual, self.max_score)
 
     @property
     def overruled(self) -> bool:
@@ -81,7 +79,7 @@ def waiting(record: Record) -> Iterator[tuple[str, str]]:
     """What in a record needs a person, as (status, cause)."""
     if record.bad_time:
         yield "bad_time", record.bad_time
-    causes = defaultdict(list)
+    causes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for mark in record.marks:
         if mark.score is None:
             causes[mark.status, mark.verdict.detail].append(mark.question)

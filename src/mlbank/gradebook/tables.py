@@ -18,7 +18,7 @@ import msgspec
 from mlbank import Problem, WrongCall
 from mlbank.course.deadlines import Deadlines, Receipt
 from mlbank.course.folders import Course
-from mlbank.course.verdicts import Graded, Verdict
+from mlbank.course.verdicts import Graded, Status, Verdict
 from mlbank.gradebook.records import Mark, Record
 
 if TYPE_CHECKING:
@@ -281,7 +281,8 @@ class Gradebook:
     def describe(self, student: str, name: str = "", email: str = "", lms_id: str = "", official: bool = False) -> None:
         """Add a student, and fill in what is not known of them. An `official` name replaces one from a file name."""
         self.db.execute(
-            """INSERT INTO student (id, last_name, email, lms_user_id) VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            """INSERT INTO student (id, last_name, email, lms_user_id) VALUES (?, ?, ?, ?)
+            ON CONFLICT (id) DO UPDATE SET
             last_name = iif(first_name IS NULL AND (last_name IS NULL OR ?), coalesce(excluded.last_name, last_name),
                 last_name),
             email = coalesce(email, excluded.email), lms_user_id = coalesce(lms_user_id, excluded.lms_user_id)""",
@@ -356,7 +357,7 @@ class Gradebook:
         for notebook, name, most, auto, manual, extra, flag, answer_cell, text in self.db.execute(query, [submission]):
             verdict = graded[notebook].verdicts.get(name) if notebook in graded else None
             if verdict is None:  # graded by stock nbgrader, or added since
-                verdict = Verdict("needs_review" if auto is None else "correct" if auto >= most else "wrong")
+                verdict = Verdict(Status.NEEDS_REVIEW if auto is None else Status.of_score(auto, most))
             comment = text or comments.pop(answer_cell, ("", ""))[1]
             marks.append(Mark(notebook, name, most, verdict, auto, manual, extra, comment, manual is not None and flag))
         remarks = defaultdict(list)

@@ -11,13 +11,15 @@ from mlbank import Problem, WrongCall
 from mlbank.course.assignment import Assignment, signatures
 from mlbank.course.deadlines import Deadlines, parse_time
 from mlbank.course.folders import CONFIG, Course, write
+from mlbank.course.verdicts import Status
 from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.records import Record, doubtful_ids, waiting
 from mlbank.gradebook.tables import Entry, Gradebook, open_gradebook
 from mlbank.grading import workers
-from mlbank.grading.handin import GradedHandIn, require_confinement
+from mlbank.grading.handin import GradedHandIn
 from mlbank.intake.files import TIMESTAMP, HandIn, is_junk, printable, read_handin
 from mlbank.output import feedback
+from mlbank.run.confine import require_confinement
 
 Progress = Callable[[str, int, int], None]  # what, done, of how many
 COMMIT_SECONDS = 0.5
@@ -48,6 +50,7 @@ def grade(
     force: bool = False,
     scheduler: str = "",
     progress: Progress = lambda *_: None,
+    warn: Callable[[str], None] = lambda _text: None,
 ) -> tuple[list[Summary], list[str]]:
     """The summaries, and why any assignment could not be graded at all."""
     if course.option("AssignLatePenalties", "plugin_class", None):
@@ -60,14 +63,13 @@ def grade(
         for name in filter(students.get, names):
             try:
                 Deadlines(course, name, None)
-                assignments.append(prepare(course, name, course.secret()))
-                assignments[-1].signatures = known
+                assignments.append(prepare(course, name, course.secret(), known))
             except Problem as problem:
                 refused.append(str(problem))
         if assignments and not scheduler:
-            require_confinement(assignments[0])
+            require_confinement(course.settings)
         summaries = []
-        with open_gradebook(course) as book, workers.grader(assignments, jobs, scheduler) as grader:
+        with open_gradebook(course) as book, workers.grader(assignments, jobs, scheduler, warn) as grader:
             if only is None:
                 refused += _strays(course, {*course.assignments(), *book.graded()})
             for assignment in assignments:
@@ -157,7 +159,7 @@ class Batch:
 
     def _entry(self, handin: HandIn, result: GradedHandIn) -> Entry:
         statuses = {v.status for graded in result.notebooks.values() for v in graded.verdicts.values()}
-        stamp = "" if "grader_fault" in statuses else self.stamps[handin.student]
+        stamp = "" if Status.GRADER_FAULT in statuses else self.stamps[handin.student]
         return Entry(handin.student, stamp, result.content, self._time(handin), handin.receipt, result.notebooks)
 
     def _write_autograded(self, handin: HandIn, result: GradedHandIn) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from mlbank import WrongCall
+from mlbank import Problem, WrongCall
 from mlbank.console import say
 from mlbank.course.assignment import Assignment, engine_files, signatures
 from mlbank.course.folders import PACKAGE, Course, write
@@ -28,7 +28,7 @@ from mlbank.output import feedback
 USER = "nobody"  # runs the student's code
 PACKED = "assignment.msgpack"
 SCRIPTS = ("setup.sh", "run_autograder")
-LIBRARIES = ("ipython", "matplotlib", "msgspec", "numpy", "psutil", "py-landlock", "pyseccomp", "traitlets")
+LIBRARIES = ("ipython", "libcst", "matplotlib", "msgspec", "numpy", "psutil", "py-landlock", "pyseccomp", "traitlets")
 # The metadata holds the last attempt's results, with what was meant for staff.
 CLOSED = ("source", "results", "submission", "submission_metadata.json")
 
@@ -76,7 +76,7 @@ def run(root: Path) -> None:
     assignment = msgspec.msgpack.decode((root / "source" / PACKED).read_bytes(), type=Assignment)
     # If the run is cut short, this is what stays.
     _publish(root, assignment, _faulty(assignment, "the run was cut short; see Gradescope's memory and time limits"))
-    assignment.hidden = [str(root / name) for name in CLOSED]
+    assignment = replace(assignment, hidden=[str(root / name) for name in CLOSED])
     try:
         root.chmod(0o755)
         for path in filter(Path.exists, map(Path, assignment.hidden)):
@@ -86,7 +86,10 @@ def run(root: Path) -> None:
     except (OSError, subprocess.CalledProcessError) as error:
         record = _faulty(assignment, f"student code cannot be run as {USER}; run setup.sh first, as root ({error})")
     else:
-        record = trial.record_of(assignment, read_handin("", root / "submission", assignment.settings))
+        try:
+            record = trial.record_of(assignment, read_handin("", root / "submission", assignment.settings))
+        except Problem as problem:
+            record = _faulty(assignment, str(problem))
     _publish(root, assignment, record)
     say("\n".join([feedback.text(assignment, record), *_for_staff(record)]))
 

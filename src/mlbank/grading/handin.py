@@ -1,7 +1,9 @@
 """Grades one hand-in: intake, repair, run, judge. Every caller, local or remote, comes through `grade_handin`."""
 
 import traceback
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -9,22 +11,22 @@ from mlbank import Problem
 from mlbank.course.assignment import Assignment
 from mlbank.course.language import _, speaking
 from mlbank.course.lesson import Lesson
-from mlbank.course.statements import analyse
-from mlbank.course.verdicts import Graded, Verdict, grader_fault
+from mlbank.course.verdicts import Graded, Status, Verdict, grader_fault
 from mlbank.intake.files import HandIn
 from mlbank.intake.notebooks import Found, content_digest, find_notebooks
-from mlbank.judge import banked, ordering, ordinary
-from mlbank.judge.execution import Trace
+from mlbank.judge import banked, ordinary
 from mlbank.judge.key import Exercise
+from mlbank.judge.model import ModelRun
+from mlbank.judge.reading import Marked, Workspace
 from mlbank.output import autograded
-from mlbank.repair import mend as repair
-from mlbank.run.confine import obstacle
+from mlbank.repair.passes import line_up
+from mlbank.repair.work import Work
+from mlbank.run.confine import require_confinement
+from mlbank.run.selftest import prove_usable
 from mlbank.run.session import Exhausted
-from mlbank.run.watch import Stopped
 
 MAX_CODE_SHOWN = 6000
-# Errors that a missing library, the confinement or a tight limit would cause in anybody's work.
-ENVIRONMENT_ERRORS = ("ModuleNotFoundError", "ImportError", "PermissionError", "FileNotFoundError", "OSError")
+ModelRuns = Mapping[str, ModelRun]  # by notebook
 
 
 @dataclass
@@ -34,26 +36,46 @@ class GradedHandIn:
     absent: list[str] = field(default_factory=list)  # notebooks that were not handed in, where others were
     content: str = ""  # the same for the same work, however it was saved
 
-
-def require_confinement(assignment: Assignment) -> None:
-    settings = assignment.settings
-    if settings.confine and not settings.run_as and (reason := obstacle()):
-        raise Problem(
-            f"Student code cannot be confined here: {reason}. Grade on Linux (WSL 2, a container or a virtual "
-            "machine will do) or, if you trust every hand-in, set `c.MLBank.confine = False` in nbgrader_config.py."
-        )
+    def add(self, work: Work, graded: Graded, marked: Marked | None = None) -> None:
+        self.notebooks[work.lesson.name] = graded
+        self.files[f"{work.lesson.name}.ipynb"] = autograded.render(work, graded, marked.readings if marked else [])
 
 
-def grade_handin(assignment: Assignment, handin: HandIn) -> GradedHandIn:
+def run_models(assignment: Assignment) -> dict[str, ModelRun]:
+    """Grade the source notebooks. Raises a Problem only if no code at all can be graded on this machine."""
+    require_confinement(assignment.settings)
+    runs, written = {}, dict[str, bytes]()
+    sources = {f"{lesson.name}.ipynb": autograded.model_notebook(lesson) for lesson in assignment.lessons}
+    for lesson in assignment.lessons:
+        found = Found([lesson.full(cell) for cell in lesson.cells], f"{lesson.name}.ipynb", {}, [], sources)
+        space = _workspace(assignment, lesson, found, {}, written)
+        prove_usable(space.session(None))
+        try:
+            marked = _mark(space, None, written)
+        except Problem as problem:
+            marked = Marked(dict.fromkeys(lesson.questions, grader_fault(problem)), [])
+        runs[lesson.name] = ModelRun.of(marked)
+    return runs
+
+
+def grade_handin(assignment: Assignment, models: ModelRuns, handin: HandIn) -> GradedHandIn:
     """Never raises: whatever goes wrong on our side becomes `grader_fault`."""
-    result = GradedHandIn()
+    result, written = GradedHandIn(), dict[str, bytes]()
     with speaking(assignment.catalog):
         try:
-            require_confinement(assignment)
-            found = find_notebooks(handin, assignment)
-            result.content = content_digest(found) or handin.digest
+            require_confinement(assignment.settings)
+            notebooks = find_notebooks(handin, assignment)
+            result.content = content_digest(notebooks) or handin.digest
             for lesson in assignment.lessons:
-                _grade_lesson(assignment, lesson, found[lesson.name], result)
+                found = notebooks[lesson.name]
+                if isinstance(found, Found):
+                    space = _workspace(assignment, lesson, found, handin.links, written)
+                    marked = _mark(space, models[lesson.name], written)
+                    result.add(space.work, _graded(space.work, marked, models[lesson.name], found), marked)
+                    result.files |= autograded.companions(found.files | assignment.files)
+                else:
+                    result.absent += [] if found else [lesson.name]
+                    result.add(line_up(lesson, []), Graded(dict.fromkeys(lesson.questions, _not_found(found))))
         except Exception as error:
             return faulty(assignment, error if isinstance(error, Problem) else traceback.format_exc(limit=-3))
     return result
@@ -63,94 +85,86 @@ def faulty(assignment: Assignment, cause: object) -> GradedHandIn:
     result = GradedHandIn()
     with speaking(assignment.catalog):
         for lesson in assignment.lessons:
-            _record(result, repair.mend(lesson, []), _alike(lesson, grader_fault(cause)), Trace())
+            result.add(line_up(lesson, []), Graded(dict.fromkeys(lesson.questions, grader_fault(cause))))
     return result
 
 
-def _alike(lesson: Lesson, verdict: Verdict) -> Graded:
-    return Graded(dict.fromkeys(lesson.questions, verdict))
+def _not_found(problem: Problem | None) -> Verdict:
+    if problem is None:
+        return Verdict(Status.MISSING, _("This notebook was not handed in."))
+    message = _("The hand-in could not be read. Please contact the staff.")
+    return Verdict(Status.UNREADABLE, "{} `{}`".format(message, str(problem).replace("`", "'")), detail=str(problem))
 
 
-def _record(result: GradedHandIn, work: repair.Work, graded: Graded, trace: Trace) -> None:
-    result.notebooks[work.lesson.name] = graded
-    result.files[f"{work.lesson.name}.ipynb"] = autograded.render(work, graded, trace)
+def _workspace(
+    assignment: Assignment, lesson: Lesson, found: Found, links: dict[str, str], written: dict[str, bytes]
+) -> Workspace:
+    """As in nbgrader, the assignment's files replace the student's, and its notebooks share one folder."""
+    theirs = found.notebooks | found.files
+    ours = {
+        name: data for name, data in assignment.files.items() if name not in assignment.editable or name not in theirs
+    }
+    files = _overlaid(_overlaid(theirs, ours), written)
+    passes_on = lesson is not assignment.lessons[-1]
+    return Workspace(assignment, line_up(lesson, found.cells), files, links | assignment.links, passes_on)
 
 
-def _grade_lesson(assignment: Assignment, lesson: Lesson, found: Found | Problem | None, result: GradedHandIn) -> None:
-    trace = Trace()
-    if not isinstance(found, Found):
-        if found is None:
-            result.absent.append(lesson.name)
-            verdict = Verdict("missing", _("This notebook was not handed in."))
-        else:
-            verdict = Verdict("unreadable", _("The hand-in could not be read. Please contact the staff."))
-            verdict.message += " `{}`".format(str(found).replace("`", "'"))
-            verdict.detail = str(found)
-        _record(result, repair.mend(lesson, []), _alike(lesson, verdict), trace)
-        return
-    work = repair.mend(lesson, found.cells)
-    try:
-        if lesson.banked:
-            graded = banked.grade(assignment, _exercise(assignment, lesson), work, found.files, trace)
-        else:
-            graded = ordinary.grade(assignment, work, found.files, trace)
-            _excuse(assignment, lesson, graded, trace)
-    except Exhausted:
-        graded = _alike(lesson, Verdict("needs_review", _("Too many cells ran into limits. A person will mark this.")))
-    lacking = ordering.uninstalled(work)
-    for name, cell in lesson.questions.items():
-        answer = work.answer_to(name)
-        if lacking and cell.role == "test" and graded.verdicts[name].status == "error":
-            used = [name] if lesson.banked else [n for s in analyse(cell.source).statements for n in s.reads]
-            if library := next(filter(None, map(lacking.get, used)), None):
-                cause = f"it imports {library}, which is not installed beside mlbank. Install it and grade again"
-                graded.verdicts[name] = grader_fault(cause)
-        if cell.role != "test":
-            untouched = cell.role == "manual" and not answer and lesson.answer_slot[name] in work.present
-            waiting = Verdict("needs_review", _("A person will mark this."))
-            graded.verdicts[name] = Verdict("missing", _("No answer was written.")) if untouched else waiting
-        if answer:
-            graded.verdicts[name] = replace(graded.verdicts[name], code=answer.cell.source[:MAX_CODE_SHOWN])
-    graded.notes = found.notes + work.notes
-    _record(result, work, graded, trace)
-    result.files |= autograded.companions(found.files | assignment.files)
+def _overlaid(below: dict[str, bytes], above: dict[str, bytes]) -> dict[str, bytes]:
+    """No file may stand where the upper layer has a folder, or the other way round."""
+    folders = {str(parent) for name in above for parent in PurePosixPath(name).parents}
+    return {
+        name: data
+        for name, data in below.items()
+        if name not in folders and above.keys().isdisjoint(map(str, PurePosixPath(name).parents))
+    } | above
 
 
-_exercises: dict[str, Exercise] = {}
-_excuses: dict[tuple[str, str], dict[str, str]] = {}
+_exercises: dict[tuple[str, str], Exercise] = {}
 
 
 def _exercise(assignment: Assignment, lesson: Lesson) -> Exercise:
     """The reference runs once in each process, not once for each student."""
-    if assignment.fingerprint not in _exercises:
-        given = [lesson.full(cell).source for cell in lesson.cells if cell.role == "given"]
-        path = f"reference_solutions/{assignment.name}.py"
-        _exercises[assignment.fingerprint] = Exercise(path, assignment.module, given, assignment.secret)
-    return _exercises[assignment.fingerprint]
-
-
-def _hindrance(trace: Trace) -> str:
-    for piece in list(trace.results):
-        for _statement, result in trace.failures(piece):
-            if isinstance(result, Stopped):
-                return f"it runs into the {result.why} limit"
-            if result.error in ENVIRONMENT_ERRORS or "urlopen" in result.message:
-                return f"{result.error}: {result.message}"
-    return ""
-
-
-def _excuse(assignment: Assignment, lesson: Lesson, graded: Graded, trace: Trace) -> None:
-    """A test that the instructor's own notebook cannot pass on this machine is our fault."""
-    failed = [name for name, verdict in graded.verdicts.items() if verdict.status != "correct"]
-    if not failed or not _hindrance(trace):
-        return
     key = assignment.fingerprint, lesson.name
-    if key not in _excuses:
-        model, model_trace = repair.mend(lesson, [lesson.full(cell) for cell in lesson.cells]), Trace()
-        verdicts = ordinary.grade(assignment, model, {}, model_trace).verdicts
-        cause = _hindrance(model_trace)
-        _excuses[key] = {
-            name: cause for name, v in verdicts.items() if cause and v.status not in ("correct", "missing")
-        }
-    for name in _excuses[key].keys() & failed:
-        graded.verdicts[name] = grader_fault(f"the source notebook fails {name} too: {_excuses[key][name]}")
+    if key not in _exercises:
+        given = [lesson.full(cell).source for cell in lesson.cells if cell.role == "given"]
+        path = f"reference_solutions/{lesson.exercise}.py"
+        _exercises[key] = Exercise(path, assignment.modules[lesson.exercise], given, assignment.secret)
+    return _exercises[key]
+
+
+def _mark(space: Workspace, model: ModelRun | None, written: dict[str, bytes]) -> Marked:
+    """Mark one notebook's tests, and add the files that it wrote to `written`."""
+    lesson = space.work.lesson
+    try:
+        if lesson.banked:
+            marked = banked.mark(space, _exercise(space.assignment, lesson))
+        else:
+            marked = ordinary.mark(space, model.noisy if model else None)
+    except Exhausted:
+        verdict = Verdict(Status.NEEDS_REVIEW, _("Too many cells ran into limits. A person will mark this."))
+        return Marked(dict.fromkeys(lesson.questions, verdict), [])
+    marked.readings[0].mention_failures()
+    for reading in reversed(marked.readings):
+        written |= reading.written
+    return marked
+
+
+def _graded(work: Work, marked: Marked, model: ModelRun, found: Found) -> Graded:
+    verdicts = {}
+    for name, cell in work.lesson.questions.items():
+        verdict = marked.verdicts[name] if cell.role == "test" else _for_a_person(work, name)
+        if cell.role == "test" and name in model.faults and verdict.status not in (Status.CORRECT, Status.GRADER_FAULT):
+            verdict = grader_fault(f"the source notebook fails {name} too: {model.faults[name]}")
+        verdicts[name] = replace(verdict, code=work.code_of(name)[:MAX_CODE_SHOWN])
+    return Graded(verdicts, found.notes + work.notes, marked.typed_id)
+
+
+def _for_a_person(work: Work, name: str) -> Verdict:
+    lesson = work.lesson
+    if (
+        lesson.questions[name].role == "manual"
+        and not work.answer_to(name)
+        and lesson.answer_slot[name] in work.present
+    ):
+        return Verdict(Status.MISSING, _("No answer was written."))
+    return Verdict(Status.NEEDS_REVIEW, _("A person will mark this."))

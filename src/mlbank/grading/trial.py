@@ -7,13 +7,17 @@ from mlbank.course.assignment import Assignment, signatures
 from mlbank.course.folders import Course
 from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.records import Mark, Record
-from mlbank.grading.handin import grade_handin, require_confinement
+from mlbank.grading.handin import ModelRuns, grade_handin, run_models
 from mlbank.intake.files import Allowance, HandIn, read_handin, unpack
 from mlbank.intake.notebooks import no_notebook, notebooks_in, recognise
 
+_models: dict[str, ModelRuns] = {}
+
 
 def record_of(assignment: Assignment, handin: HandIn, only_present: bool = False) -> Record:
-    result = grade_handin(assignment, handin)
+    if assignment.fingerprint not in _models:
+        _models[assignment.fingerprint] = run_models(assignment)
+    result = grade_handin(assignment, _models[assignment.fingerprint], handin)
     marks = [
         Mark(lesson.name, name, cell.points, verdict, verdict.score(cell.points))
         for lesson in assignment.lessons
@@ -31,9 +35,7 @@ def attempt(course: Course, path: Path) -> tuple[Assignment, Record]:
         raise WrongCall(f"{path} does not exist.")
     handin = read_handin(path.stem, path, course.settings)
     known = signatures(course)
-    assignment = prepare(course, _assignment_of(handin, path, course, known), course.secret(keep=False))
-    assignment.signatures = known
-    require_confinement(assignment)
+    assignment = prepare(course, _assignment_of(handin, path, course, known), course.secret(keep=False), known)
     if path.is_file():
         handin.files |= _imported_neighbours(path, handin)
     return assignment, record_of(assignment, handin, only_present=path.is_file())

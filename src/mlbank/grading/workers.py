@@ -5,51 +5,87 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from mlbank import Problem
 from mlbank.course.assignment import Assignment
-from mlbank.grading.handin import GradedHandIn, faulty, grade_handin
+from mlbank.grading.handin import GradedHandIn, ModelRuns, faulty, grade_handin, run_models
 from mlbank.intake.files import HandIn
 
-Submit = Callable[[Assignment, HandIn], "Future[GradedHandIn]"]
+Submit = Callable[..., "Future[Any]"]  # runs `function(assignment, *arguments)` on a worker
 Grader = Callable[[Assignment, Iterable[HandIn]], Iterator[tuple[HandIn, GradedHandIn]]]
+WORKER_WAIT = 60  # seconds that a cluster may be without any worker
 
 
 def processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@dataclass(frozen=True)
+class Workers:
+    submit: Submit
+    width: int
+    check: Callable[[], None] = lambda: None  # raises a Problem if they are all gone
+
+    def wait(self, futures: Collection["Future[Any]"]) -> set["Future[Any]"]:
+        """Those of `futures` that are done, once there are any."""
+        while not (done := wait(futures, timeout=1, return_when=FIRST_COMPLETED).done):
+            self.check()
+        return done
+
+
 @contextmanager
-def grader(assignments: Sequence[Assignment], jobs: int, scheduler: str = "") -> Iterator[Grader]:
-    """A function that grades hand-ins in any order, and reads only a few ahead."""
-    with _cluster(scheduler) if scheduler else _pool(assignments, jobs) as (submit, width):
+def grader(
+    assignments: Sequence[Assignment], jobs: int, scheduler: str, warn: Callable[[str], None]
+) -> Iterator[Grader]:
+    """A function that grades hand-ins in any order, and reads only a few ahead. The model answer goes first."""
+    with _cluster(scheduler) if scheduler else _pool(assignments, jobs) as workers:
 
         def grade(assignment: Assignment, handins: Iterable[HandIn]) -> Iterator[tuple[HandIn, GradedHandIn]]:
             handins = iter(handins)
-            first = list(islice(handins, 2))
-            if not scheduler and (jobs == 1 or len(first) < 2):
-                return ((handin, grade_handin(assignment, handin)) for handin in chain(first, handins))
-            return _spread(assignment, chain(first, handins), submit, width)
+            if not (first := list(islice(handins, 2))):
+                return
+            here = not scheduler and (jobs == 1 or len(first) < 2)
+            models = run_models(assignment) if here else _run_models(assignment, workers)
+            for lesson, model in models.items():
+                for question, cause in model.faults.items():
+                    warn(f"{assignment.name}: {lesson}.ipynb's model answer fails {question} on this machine: {cause}")
+            if here:
+                yield from ((handin, grade_handin(assignment, models, handin)) for handin in chain(first, handins))
+            else:
+                yield from _spread(assignment, models, chain(first, handins), workers)
 
         yield grade
 
 
+def _run_models(assignment: Assignment, workers: Workers) -> ModelRuns:
+    """Every worker would spend this time on starting its server, so each is given the job, and the first counts."""
+    futures = [workers.submit(run_models, assignment) for _ in range(workers.width)]
+    try:
+        return workers.wait(futures).pop().result()
+    except BrokenExecutor as error:
+        raise Problem(f"{assignment.name}: a worker died while it graded the model answer: {error}") from error
+
+
 def _spread(
-    assignment: Assignment, handins: Iterator[HandIn], submit: Submit, width: int
+    assignment: Assignment, models: ModelRuns, handins: Iterator[HandIn], workers: Workers
 ) -> Iterator[tuple[HandIn, GradedHandIn]]:
+    def submit(handin: HandIn) -> "Future[GradedHandIn]":
+        return workers.submit(grade_handin, assignment, models, handin)
+
     pending: dict[Future[GradedHandIn], HandIn] = {}
     interrupted = []
     while True:
-        pending |= {submit(assignment, handin): handin for handin in islice(handins, 3 * width - len(pending))}
+        pending |= {submit(handin): handin for handin in islice(handins, 3 * workers.width - len(pending))}
         if not pending:
             break
-        for future in wait(pending, return_when=FIRST_COMPLETED).done:
+        for future in workers.wait(pending):
             handin = pending.pop(future)
             if future.cancelled() or future.exception():
                 interrupted.append(handin)
@@ -57,10 +93,9 @@ def _spread(
                 yield handin, future.result()
     # A worker died. Alone, each of its hand-ins shows whether it was the cause.
     for handin in interrupted:
-        try:
-            yield handin, submit(assignment, handin).result()
-        except Exception as error:
-            yield handin, faulty(assignment, f"a worker died: {error}")
+        future = workers.wait([submit(handin)]).pop()
+        error = "it was cancelled" if future.cancelled() else future.exception()
+        yield handin, faulty(assignment, f"a worker died: {error}") if error else future.result()
 
 
 _assignments: dict[str, Assignment] = {}
@@ -79,26 +114,26 @@ def _start_worker(assignments: Sequence[Assignment]) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _grade_locally(name: str, handin: HandIn) -> GradedHandIn:
-    return grade_handin(_assignments[name], handin)
+def _run_locally(function: Callable[..., Any], name: str, *arguments: Any) -> Any:
+    return function(_assignments[name], *arguments)
 
 
 @contextmanager
-def _pool(assignments: Sequence[Assignment], jobs: int) -> Iterator[tuple[Submit, int]]:
+def _pool(assignments: Sequence[Assignment], jobs: int) -> Iterator[Workers]:
     pools: list[ProcessPoolExecutor] = []
     others = set(multiprocessing.active_children())
 
-    def submit(assignment: Assignment, handin: HandIn) -> "Future[GradedHandIn]":
+    def submit(function: Callable[..., Any], assignment: Assignment, *arguments: Any) -> "Future[Any]":
         if not pools:
             pools.append(ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (assignments,)))
         try:
-            return pools[0].submit(_grade_locally, assignment.name, handin)
+            return pools[0].submit(_run_locally, function, assignment.name, *arguments)
         except BrokenExecutor:
             pools.pop().shutdown()
-            return submit(assignment, handin)
+            return submit(function, assignment, *arguments)
 
     try:
-        yield submit, jobs
+        yield Workers(submit, jobs)
     except BaseException:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
@@ -113,32 +148,41 @@ def _unpack(packed: bytes) -> Assignment:
     from distributed import get_worker
 
     assignment = pickle.loads(packed)  # from the driver, never from student code
-    assignment.hidden.append(get_worker().local_directory)  # dask puts it on sys.path, and spills data there
-    return assignment
+    # dask puts its own folder on sys.path, and spills data there.
+    return replace(assignment, hidden=[*assignment.hidden, get_worker().local_directory])
 
 
-def _grade_remotely(packed: bytes, handin: bytes) -> GradedHandIn:
-    return grade_handin(_unpack(packed), pickle.loads(handin))
+def _run_remotely(function: Callable[..., Any], packed: bytes, arguments: bytes) -> Any:
+    return function(_unpack(packed), *pickle.loads(arguments))
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[tuple[Submit, int]]:
+def _cluster(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client
     except ImportError:
         raise Problem('--scheduler needs dask. In a clone of mlbank, run `pip install ".[cluster]"`.') from None
     try:
         client = Client(address, timeout=10)
-        client.wait_for_workers(1, timeout=60)
+        client.wait_for_workers(1, timeout=WORKER_WAIT)
     except (OSError, ValueError) as error:
         raise Problem(f"There is no dask scheduler with workers at {address}: {error}") from error
     packed: dict[str, Any] = {}
     executor = client.get_executor(pure=False)
 
-    def submit(assignment: Assignment, handin: HandIn) -> "Future[GradedHandIn]":
+    def submit(function: Callable[..., Any], assignment: Assignment, *arguments: Any) -> "Future[Any]":
         if assignment.name not in packed:  # a task, not scattered data, so that it outlives a worker
             packed[assignment.name] = client.submit(bytes, pickle.dumps(assignment), pure=False)
-        return executor.submit(_grade_remotely, packed[assignment.name], pickle.dumps(handin))
+        return executor.submit(_run_remotely, function, packed[assignment.name], pickle.dumps(arguments))
+
+    def check() -> None:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_WAIT)
+        except OSError as error:
+            advice = "What was graded is stored. Start one, and run the same command again"
+            raise Problem(
+                f"The dask scheduler at {address} has had no worker for {WORKER_WAIT} s. {advice}."
+            ) from error
 
     with client:
-        yield submit, max(1, sum(client.nthreads().values()))
+        yield Workers(submit, max(1, sum(client.nthreads().values())), check)

@@ -142,8 +142,7 @@ class Router:
 
     def place(self, upload: Upload, name: str, own: set[str]) -> None:
         if name not in self.assignments:
-            self.assignments[name] = load(self.course, name)
-            self.assignments[name].signatures = self.signatures
+            self.assignments[name] = load(self.course, name, known=self.signatures)
         receipt = msgspec.structs.replace(upload.receipt)
         time = parse_time(upload.time, self.course.settings.timezone) if upload.time else None
         try:

@@ -28,6 +28,7 @@ class HandIn:
     files: dict[str, bytes] = field(default_factory=dict)
     bookkeeping: dict[str, bytes] = field(default_factory=dict)
     problem: str = ""  # why it was refused
+    links: dict[str, str] = field(default_factory=dict)  # to shared data that student code may read
 
     @property
     def receipt(self) -> Receipt:
@@ -39,6 +40,7 @@ class HandIn:
         for name, data in sorted(self.files.items()):
             total.update(f"{name}\0{len(data)}\0".encode())
             total.update(data)
+        total.update("".join(f"{name}\0{target}\0" for name, target in sorted(self.links.items())).encode())
         return total.hexdigest()
 
 
@@ -72,10 +74,11 @@ def printable(name: str) -> str:
 
 def read_handin(student: str, path: Path, settings: Settings) -> HandIn:
     """The hand-in in a folder, or a single file."""
+    links: dict[str, str] = {}
     try:
         allowance = Allowance(settings)
         if path.is_dir():
-            files = dict(_walk(path.resolve(), path.resolve(), allowance))
+            files = dict(_walk(path.resolve(), path.resolve(), allowance, links))
         else:
             allowance.spend(path.name, path.stat().st_size)
             files = {printable(path.name): path.read_bytes()}
@@ -83,24 +86,29 @@ def read_handin(student: str, path: Path, settings: Settings) -> HandIn:
         return HandIn(student, problem=str(problem))
     except OSError as error:
         return HandIn(student, problem=f"{printable(Path(error.filename).name)} cannot be read: {error.strerror}")
-    handin = HandIn(student, files, {name: files.pop(name) for name in BOOKKEEPING if name in files})
+    handin = HandIn(student, files, {name: files.pop(name) for name in BOOKKEEPING if name in files}, links=links)
     # The refusal stands until somebody puts the work beside the note that explains it.
     handin.problem = handin.receipt.refused if len(files) == 1 and REFUSED in files else ""
     return handin
 
 
-def _walk(folder: Path, top: Path, allowance: Allowance) -> Iterator[tuple[str, bytes]]:
+def _walk(folder: Path, top: Path, allowance: Allowance, links: dict[str, str]) -> Iterator[tuple[str, bytes]]:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         name = printable(entry.path[len(str(top)) + 1 :])
         if is_junk(entry.name):
             continue
-        if entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(top):
-            raise Problem(f"{name} is a link that leaves the hand-in's folder")
+        if entry.is_symlink() and not (target := Path(os.path.realpath(entry))).is_relative_to(top):
+            # Such a link is never followed here. It is made again inside the confinement, which decides what it shows.
+            if not any(target.is_relative_to(os.path.realpath(shared)) for shared in allowance.settings.readable):
+                raise Problem(f"{name} is a link that leaves the hand-in's folder")
+            allowance.spend(name, 0)
+            links[name] = printable(str(target))
+            continue
         if name.count("/") > MAX_FOLDER_DEPTH:
             raise Problem(f"{name} is nested more than {MAX_FOLDER_DEPTH} folders deep")
         allowance.spend(name, entry.stat().st_size if entry.is_file() else 0)
         if entry.is_dir(follow_symlinks=False):
-            yield from _walk(Path(entry), top, allowance)
+            yield from _walk(Path(entry), top, allowance, links)
         elif entry.is_file():
             yield name, Path(entry).read_bytes()
         elif not entry.is_symlink():

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import msgspec
@@ -27,6 +27,7 @@ class Found:
     path: str
     files: dict[str, bytes]  # what lies beside it
     notes: list[str]
+    notebooks: dict[str, bytes] = field(default_factory=dict)  # the hand-in's notebooks, which it may run
 
 
 def notebooks_in(files: Mapping[str, bytes]) -> dict[str, list[Cell] | Problem]:
@@ -69,20 +70,7 @@ def find_notebooks(handin: HandIn, assignment: Assignment) -> dict[str, Found | 
     except Problem as problem:
         return {lesson.name: problem for lesson in assignment.lessons}
     notebooks = notebooks_in(files)
-    candidates: dict[str, dict[str, list[Cell]]] = {lesson.name: {} for lesson in assignment.lessons}
-    strays = {path: cells for path, cells in notebooks.items() if isinstance(cells, Problem)}
-    for path, cells in notebooks.items():
-        if isinstance(cells, list):
-            keys = recognise(cells, assignment.signatures, assignment.name)
-            ours = [name for owner, name in keys if owner == assignment.name]
-            named = [each.name for each in assignment.lessons if _named(path, each) and not each.banked]
-            if len(ours) != 1 and named and (named[0] in ours or not keys) and cells:
-                ours = named
-            if len(ours) == 1:
-                candidates[ours[0]][path] = cells
-            else:
-                what = f"the notebook of {' or '.join(key[1] for key in keys)}" if keys else "another notebook"
-                strays[path] = Problem(f"{path} is {what}, not {assignment.name}")
+    candidates, strays = _sort_by_lesson(notebooks, assignment)
     beside = {path: data for path, data in files.items() if path not in notebooks}
     found: dict[str, Found | Problem | None] = {}
     for lesson in assignment.lessons:
@@ -93,7 +81,38 @@ def find_notebooks(handin: HandIn, assignment: Assignment) -> dict[str, Found | 
             found[lesson.name] = next(iter([*damaged, *strays.values()]), None) or no_notebook(files)
         else:
             found[lesson.name] = None
-    return found
+    runnable = {PurePosixPath(path).name: files[path] for path in notebooks if path.endswith(".ipynb")}
+    runnable |= {f"{name}.ipynb": files[each.path] for name, each in found.items() if isinstance(each, Found)}
+    return {name: _with_notebooks(each, runnable) if isinstance(each, Found) else each for name, each in found.items()}
+
+
+def _with_notebooks(found: Found, notebooks: dict[str, bytes]) -> Found:
+    """A notebook is large, so it goes along only where some code could name it."""
+    code = [cell.source.encode() for cell in found.cells if cell.kind == "code"]
+    named = any(b"%run" in text or b"ipynb" in text for text in (*code, *found.files.values()))
+    return replace(found, notebooks=notebooks) if named else found
+
+
+def _sort_by_lesson(
+    notebooks: Mapping[str, list[Cell] | Problem], assignment: Assignment
+) -> tuple[dict[str, dict[str, list[Cell]]], dict[str, Problem]]:
+    """By path: the notebooks that may answer each lesson, and why the others answer none."""
+    candidates: dict[str, dict[str, list[Cell]]] = {lesson.name: {} for lesson in assignment.lessons}
+    strays = {path: cells for path, cells in notebooks.items() if isinstance(cells, Problem)}
+    for path, cells in notebooks.items():
+        if isinstance(cells, Problem):
+            continue
+        keys = recognise(cells, assignment.signatures, assignment.name)
+        ours = [name for owner, name in keys if owner == assignment.name]
+        named = [each.name for each in assignment.lessons if _named(path, each) and not each.banked]
+        if len(ours) != 1 and named and (named[0] in ours or not keys) and cells:
+            ours = named
+        if len(ours) == 1:
+            candidates[ours[0]][path] = cells
+        else:
+            what = f"the notebook of {' or '.join(key[1] for key in keys)}" if keys else "another notebook"
+            strays[path] = Problem(f"{path} is {what}, not {assignment.name}")
+    return candidates, strays
 
 
 def content_digest(found: Mapping[str, Found | Problem | None]) -> str:

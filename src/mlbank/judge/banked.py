@@ -1,173 +1,244 @@
 """Marks a bank exercise: asks the confined child each question, and compares its data with the key."""
 
-import sys
-import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from mlbank import Problem
-from mlbank.coach.compare import numeric
-from mlbank.course.assignment import Assignment
 from mlbank.course.language import _
-from mlbank.course.verdicts import Graded, Verdict, grader_fault
+from mlbank.course.verdicts import Status, Verdict, grader_fault
 from mlbank.exercise import STUDENT_ID
-from mlbank.judge import ordering
-from mlbank.judge.diagnose import diagnose, error_name, show
-from mlbank.judge.execution import Trace, execute, mention_failures, open_session, stopped
+from mlbank.judge import colab, stand_ins
+from mlbank.judge.diagnose import diagnose, error_name, is_known_mistake, show
 from mlbank.judge.key import Exercise, Key
-from mlbank.repair.mend import Piece, Work
+from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note
+from mlbank.repair.scripts import Turn
 from mlbank.run import wire
-from mlbank.run.session import Session
-from mlbank.run.values import Opaque, Outcome, call
+from mlbank.run.session import Exhausted
+from mlbank.run.values import Outcome
 from mlbank.run.watch import Stopped
 
-MAX_SUPPLIED = 5000  # values in an argument to a stand-in; a reference may well square that
+
+@dataclass(eq=False)
+class Attempt:
+    """What one question got, at one place in one reading."""
+
+    reading: Reading
+    turn: Turn
+    key: Key
+    outcomes: list[Outcome]  # There are none if the name had no value.
+    stop: Stopped | None = None
+    offered: dict[str, wire.Form] = field(default_factory=dict)  # stand-ins
+    used: set[str] = field(default_factory=set)  # those that were called
+    typed_id: object = None
+    on_examples: list[Outcome] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.lacks_id = bool(self.key.question.own) and self.typed_id is None
+        self.passes = not self.lacks_id and self.key.passes(self.outcomes)
+
+    @property
+    def was_called(self) -> bool:
+        return bool(self.outcomes) and self.key.question.kind == "function"
+
+    @property
+    def has_value(self) -> bool:
+        """Did it get as far as an answer, right or wrong? For a choice, that is one of the options."""
+        if not self.outcomes or self.lacks_id or any(o.error or o.value is None for o in self.outcomes):
+            return False
+        key = self.key
+        return key.question.kind != "choice" or bool((key.chosen(self.outcomes[0].value) or set()) & key.options)
 
 
-def grade(assignment: Assignment, exercise: Exercise, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
-    functions = {name for name, question in exercise.questions.items() if question.kind == "function"}
-    plan = ordering.for_bank(work)
-    with open_session(assignment, work, plan, files) as session:
-        if work.filled or any(piece.number for piece, statements in plan if statements):
-            execute(session, work, plan, trace, functions)
-        mention_failures(work, trace, session)
-        examination = Examination(exercise, session, work, trace, assignment.settings.reveal_answers)
-        return examination.run()
+def mark(space: Workspace, exercise: Exercise) -> Marked:
+    return Examination(space, exercise).run()
 
 
 class Examination:
-    def __init__(self, exercise: Exercise, session: Session, work: Work, trace: Trace, reveal: bool) -> None:
-        self.exercise, self.session, self.work, self.trace, self.reveal = exercise, session, work, trace, reveal
-        self.homes = {name: piece for piece in work.pieces for name in piece.answers}
-        self.kept, self.finished = self._values(lambda piece: piece.answers), self._values(lambda piece: piece.finishes)
-        typed = self.kept.get(STUDENT_ID)
-        self.typed_id = typed if type(typed) in (str, int, float) and str(typed).strip() else None
-        self.verdicts: dict[str, Verdict] = {}
-        self.failed: list[tuple[Key, list[Outcome], dict[str, bool]]] = []
-        self.supplied: set[str] = set()
+    def __init__(self, space: Workspace, exercise: Exercise) -> None:
+        self.space, self.work, self.exercise = space, space.work, exercise
+        self.variables = {STUDENT_ID, *(name for name, q in exercise.questions.items() if q.kind != "function")}
+        self.attempts: dict[str, list[Attempt]] = defaultdict(list)
+        self.faults: dict[str, Verdict] = {}
+        self.rehearsals: dict[Reading, Reading] = {}
+        self.typed_id: object = None
 
-    def _values(self, names: Callable[[Piece], set[str]]) -> dict[str, Any]:
-        ran = ((piece, r) for piece, results in self.trace.results.items() for _statement, r in results)
-        return {name: r.kept[name] for p, r in ran if isinstance(r, wire.Ran) for name in names(p) & r.kept.keys()}
+    def run(self) -> Marked:
+        first = self.space.first_reading()
+        first.run(self.ask, self.variables)
+        readings = [first]
+        if doubtful := [name for name in self.attempts if self.deserves_second_reading(first, name)]:
+            readings.append(self.space.second_reading(doubtful, first))
+            readings[1].run(self.ask, self.variables)
+        counted = {name: self.counted(name) for name in self.attempts}
+        for reading in readings:
+            self.rehearse(reading, [a for a in counted.values() if a.reading is reading and self.needs_quoting(a)])
+        verdicts = {name: self.verdict(attempt, readings) for name, attempt in counted.items()}
+        typed = next((a.typed_id for a in counted.values() if a.key.question.own), self.typed_id)
+        return Marked(verdicts | self.faults, readings, str(typed or "").strip()[:100])
 
-    def run(self) -> Graded:
-        tests = [name for name, cell in self.work.lesson.questions.items() if cell.role == "test"]
-        # A function is asked after the ones that it may call.
-        known = self.exercise.questions
-        for name in sorted(tests, key=lambda name: len(known[name].helpers()) if name in known else 0):
-            try:
-                self.verdicts[name] = self.mark(name)
-            except Problem as problem:
-                self.verdicts[name] = grader_fault(problem)
-        if self.failed:
-            self.session.forget()  # what feedback quotes must come from a child that has seen no hidden input
-        for key, outcomes, stand_ins in self.failed:
-            on_examples = self.ask(key.examples, stand_ins) if key.examples.cases else []
-            verdict = diagnose(key, outcomes, [] if isinstance(on_examples, Stopped) else on_examples)
-            verdict.notes = self.verdicts[key.question.name].notes
-            self.verdicts[key.question.name] = verdict
-        return Graded(self.verdicts, typed_id=str(self.typed_id or "").strip()[:100])
-
-    def mark(self, name: str) -> Verdict:
-        key = self.exercise.key(name, self.typed_id or "anyone")
-        question = key.question
-        if name not in self.homes:
-            return Verdict("missing", _("There is no answer: no cell defines `{name}`.", name=name))
-        if question.own and self.typed_id is None:
-            return Verdict("missing", _("This question needs your id. Set `student_id`, in quotes."))
-        if question.kind == "function":
-            return self.mark_function(key) if name in self.kept else self.undefined(name)
-        outcomes = [Outcome(self.kept.get(name))]
-        # Changing a value before its check may finish the answer or only play with it. A choice gets one try.
-        if name in self.finished and not key.passes(outcomes):
-            empty = show(outcomes[0].value) in ("None", "[]", "''")
-            outcomes = [Outcome(self.finished[name])] if empty or question.kind != "choice" else outcomes
-        if key.passes(outcomes):
-            return Verdict("correct")
-        unfinished = any(name in s.binds for s, _result in self.trace.failures(self.homes[name]))
-        verdict = self.undefined(name) if unfinished or name not in self.kept else diagnose(key, outcomes)
-        if self.reveal:
-            verdict.notes.append(_("The model answer is {value}.", value=show(key.as_written(0))))
-        return verdict
-
-    def undefined(self, name: str) -> Verdict:
-        """Why the cell that should define `name` did not. This happened before any hidden input was sent."""
-        piece = self.homes[name]
-        if name in piece.code.broken:
-            return Verdict(
-                "error",
-                _("The cell is not valid Python: `SyntaxError: {message}`", message=piece.code.error.replace("`", "'")),
-                "syntax_error",
-            )
-        failures = self.trace.failures(piece)
-        # A limit explains whatever failed after it.
-        for _statement, result in sorted(failures, key=lambda failure: not isinstance(failure[1], Stopped)):
-            if isinstance(result, Stopped):
-                return stopped(result, self.session)
-            said = f"{error_name(result.error)}: {result.message[:300]}".replace("`", "'").replace("\n", " ")
-            return Verdict("error", _("The cell raised `{error}`.", error=said))
-        return Verdict("wrong", _("`{name}` is not what the question asks for. Keep the given `def` line.", name=name))
-
-    def mark_function(self, key: Key) -> Verdict:
-        """One mistake costs once: the reference stands in for each helper that was itself wrong."""
-        helpers = {q.name: self.verdicts[q.name].status for q in key.question.helpers() if q.name in self.verdicts}
-        stand_ins = {name: status == "wrong" for name, status in helpers.items() if status != "correct"}
-        self.supplied = set()
-        outcomes = self.ask(key, stand_ins)
-        used = sorted(self.supplied)
-        # The student's own helper may suit this function better than ours: two mistakes can cancel.
-        if used and not _passes(key, outcomes) and all(helpers[name] in ("wrong", "error") for name in used):
-            alone = self.ask(key, {})
-            if _passes(key, alone):
-                outcomes, used = alone, []
-        if isinstance(outcomes, Stopped):
-            return stopped(outcomes, self.session)
-        verdict = Verdict("correct" if key.passes(outcomes) else "wrong")
-        if used:
-            names = ", ".join(f"`{name}`" for name in used)
-            verdict.notes.append(
-                _("Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names)
-            )
-        if any(outcome.mutated for outcome in outcomes):
-            verdict.notes.append(_("The function changes its arguments in place. That costs nothing here; avoid it."))
-        if verdict.status != "correct":
-            self.failed.append((key, outcomes, stand_ins))
-        return verdict
-
-    def ask(self, key: Key, stand_ins: dict[str, bool]) -> list[Outcome] | Stopped:
-        return self.session.ask(wire.Ask(key.question.name, key.plain_cases, stand_ins), self.supply)
-
-    def supply(self, need: wire.Need) -> Outcome:
-        """A reference's value on arguments from student code, which may ask for a million steps."""
-        self.supplied.add(need.name)
-        reference = self.exercise.questions[need.name].reference
-        offered = {a.__name__: a for case in self.exercise.key(need.name).cases for a in case if callable(a)}
-        deadline = time.thread_time() + self.session.seconds
-
-        def argument(value: Any) -> Any:
-            if isinstance(value, Opaque):
-                return offered.get(value.name)
-            array = numeric(value)
-            if array is not None and array.size > MAX_SUPPLIED:
-                return None
-            if type(value) is int and abs(value) > MAX_SUPPLIED:  # too large for a size or a count
-                return float(value)
-            return array if isinstance(value, list) and array is not None else value
-
-        def hurry(*_frame: Any) -> Any:
-            if time.thread_time() > deadline:
-                raise TimeoutError
-            return hurry
-
-        named = {name: argument(value) for name, value in need.kwargs.items()}
-        previous = sys.gettrace()
-        sys.settrace(hurry)
+    def ask(self, reading: Reading, turn: Turn, values: dict[str, Any]) -> None:
+        name, typed = turn.question, values.get(STUDENT_ID)
+        typed = typed if type(typed) in (str, int, float) and str(typed).strip() else None
+        self.typed_id = self.typed_id or typed
         try:
-            outcome = call(lambda *args: reference(*args, **named), [argument(value) for value in need.args])
-        finally:
-            sys.settrace(previous)
-        return outcome
+            key = self.exercise.key(name, typed or "anyone")
+        except Problem as problem:
+            self.faults[name] = grader_fault(problem)
+            return
+        if key.question.kind != "function":
+            outcomes = [Outcome(values[name])] if name in values else []
+            self.attempts[name].append(Attempt(reading, turn, key, outcomes, typed_id=typed))
+            return
+        for offered in self.offers(key):
+            attempt = self.call(reading, turn, key, offered)
+            self.attempts[name].append(attempt)
+            # Where no stand-in was called, another set of them would change nothing.
+            if attempt.passes or (offered and not attempt.used) or not (attempt.outcomes or attempt.stop):
+                break
+
+    def offers(self, key: Key) -> list[dict[str, wire.Form]]:
+        """The sets of stand-ins to try a function with. The student's own helpers come first, unless one hangs."""
+        helpers = {q.name: self.counted(q.name) if q.name in self.attempts else None for q in key.question.helpers()}
+        doubtful = {
+            name: attempt
+            for name, attempt in helpers.items()
+            if not (attempt and attempt.passes and stand_ins.is_like_reference(attempt.key, attempt.outcomes))
+        }
+        as_named: dict[str, wire.Form] = dict.fromkeys(doubtful, "reference")
+        as_own = as_named | {name: stand_ins.own_form(a.key, a.outcomes) for name, a in doubtful.items() if a}
+        offers = [as_named] if as_own == as_named else [as_named, as_own]
+        hangs = any(attempt and attempt.stop for attempt in doubtful.values())
+        return [{}] if not doubtful else [*offers, {}] if hangs else [{}, *offers]
+
+    def call(self, reading: Reading, turn: Turn, key: Key, offered: dict[str, wire.Form]) -> Attempt:
+        used = set()
+
+        def supply(need: wire.Need) -> Outcome:
+            used.add(need.name)
+            return stand_ins.supply(self.exercise, need, self.space.seconds)
+
+        ask = wire.Ask(turn.question, key.plain_cases, offered, reading.places[turn.cell])
+        result = reading.session.ask(ask, supply)
+        if isinstance(result, Stopped):
+            return Attempt(reading, turn, key, [], result, offered, used)
+        return Attempt(reading, turn, key, result, None, offered, used)
+
+    def deserves_second_reading(self, first: Reading, name: str) -> bool:
+        attempt = self.counted(name)
+        if attempt.passes or name not in self.work.homes:
+            return False
+        if attempt.key.question.kind == "choice" and attempt.has_value:
+            return False
+        raised = not attempt.stop and (not attempt.outcomes or any(outcome.error for outcome in attempt.outcomes))
+        return raised or first.shows_damage(name)
+
+    def counted(self, name: str) -> Attempt:
+        """The attempt that passes, or else the one that tells the student most. A choice has only its latest value."""
+        attempts = self.attempts[name]
+        if attempts[0].key.question.kind == "choice":
+            return next((a for a in reversed(attempts) if a.has_value), attempts[0])
+        if passing := [attempt for attempt in attempts if attempt.passes]:
+            return passing[0]
+        # What went wrong with a correct helper in place is the function's own mistake.
+        own = [a for a in attempts if not any(b.used and b.turn is a.turn for b in attempts) or a.used]
+        telling = (a for a in own if a.has_value or a.stop or is_known_mistake(a.key, a.outcomes))
+        return next(telling, next((a for a in reversed(own) if a.outcomes), own[-1]))
+
+    def needs_quoting(self, attempt: Attempt) -> bool:
+        home = self.work.homes.get(attempt.turn.question)
+        if attempt.passes or attempt.stop or not home:
+            return False
+        if not attempt.was_called:
+            return any(attempt.reading.failures(home))
+        return bool(attempt.key.examples.cases)
+
+    def rehearse(self, reading: Reading, attempts: list[Attempt]) -> None:
+        """Whatever feedback quotes must come from a child that has seen no hidden input."""
+
+        def ask(rehearsal: Reading, turn: Turn, _values: dict[str, Any]) -> None:
+            for attempt in (a for a in attempts if a.turn is turn and a.was_called):
+                attempt.on_examples = self.call(rehearsal, turn, attempt.key.examples, attempt.offered).outcomes
+
+        if attempts:
+            self.rehearsals[reading] = reading.again({attempt.turn.question for attempt in attempts})
+            with suppress(Exhausted):
+                self.rehearsals[reading].run(ask, self.variables)
+
+    def verdict(self, attempt: Attempt, readings: list[Reading]) -> Verdict:
+        name = attempt.turn.question
+        if attempt.passes:
+            verdict = Verdict(Status.CORRECT, notes=[second_reading_note()] if attempt.reading.mending else [])
+        elif name not in self.work.homes:
+            return Verdict(Status.MISSING, _("There is no answer: no cell defines `{name}`.", name=name))
+        elif cause := self.our_cause(attempt, readings):
+            return grader_fault(cause)
+        else:
+            verdict = self.failure(attempt, readings[0])
+        verdict.notes += self.notes(attempt)
+        return verdict
+
+    def our_cause(self, attempt: Attempt, readings: list[Reading]) -> str:
+        """Why the answer may fail only for want of what Colab has."""
+        name = attempt.turn.question
+        names = {name, STUDENT_ID} if attempt.key.question.own else {name}
+        latest = self.attempts[name][-1]
+        return colab.cause(latest.outcomes) or colab.inherited(readings[-1], names, spared=latest.used)
+
+    def failure(self, attempt: Attempt, first: Reading) -> Verdict:
+        if attempt.stop:
+            return first.stopped(attempt.stop)
+        if attempt.lacks_id:
+            return Verdict(Status.MISSING, _("This question needs your id. Set `student_id`, in quotes."))
+        if not attempt.was_called and (unfinished := self.unfinished(attempt, first)):
+            return unfinished
+        if not attempt.outcomes:
+            message = _(
+                "`{name}` is not what the question asks for. Keep the given `def` line.", name=attempt.turn.question
+            )
+            return Verdict(Status.WRONG, message)
+        return diagnose(attempt.key, attempt.outcomes, attempt.on_examples)
+
+    def unfinished(self, attempt: Attempt, first: Reading) -> Verdict | None:
+        """What kept the answer's cell from giving the answer its value, if anything did."""
+        name = attempt.turn.question
+        home = self.work.homes[name]
+        # A limit explains whatever failed after it.
+        for _turn, result in (*attempt.reading.failures(home), *first.failures(home)):
+            if isinstance(result, Stopped):
+                return first.stopped(result)
+        rehearsal = self.rehearsals.get(attempt.reading)
+        for turn, result in rehearsal.failures(home) if rehearsal else ():
+            names = turn.statement.names if turn.statement else None
+            if isinstance(result, wire.Ran) and (
+                not attempt.outcomes or (names and name in names.binds | names.changes)
+            ):
+                return _raised(result, turn)
+        return None
+
+    def notes(self, attempt: Attempt) -> Iterator[str]:
+        wrong = sorted(name for name in attempt.used if name not in self.attempts or not self.counted(name).passes)
+        if wrong:
+            names = ", ".join(f"`{name}`" for name in wrong)
+            yield _(
+                "Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names
+            )
+        if any(outcome.mutated for outcome in attempt.outcomes):
+            yield _("The function changes its arguments in place. That costs nothing here; avoid it.")
+        key = attempt.key
+        revealed = self.space.assignment.settings.reveal_answers and key.question.kind != "function"
+        if revealed and not attempt.passes and not attempt.lacks_id:
+            yield _("The model answer is {value}.", value=show(key.written[0].value))
 
 
-def _passes(key: Key, outcomes: list[Outcome] | Stopped) -> bool:
-    return not isinstance(outcomes, Stopped) and key.passes(outcomes)
+def _raised(result: wire.Ran, turn: Turn) -> Verdict:
+    said = result.message[:300].replace("`", "'").replace("\n", " ")
+    if result.error in ("SyntaxError", "IndentationError", "TabError"):
+        line = result.line + (turn.statement.line - 1 if turn.statement else 0)
+        said += f" (line {line})"
+        message = _("The cell is not valid Python: `SyntaxError: {message}`", message=said)
+        return Verdict(Status.ERROR, message, "syntax_error")
+    said = f"{error_name(result.error)}: {said}"
+    return Verdict(Status.ERROR, _("The cell raised `{error}`.", error=said))

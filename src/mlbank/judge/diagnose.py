@@ -9,18 +9,20 @@ import inspect
 import re
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from mlbank.coach.compare import close, difference, fitted, numeric
 from mlbank.course.language import _
-from mlbank.course.verdicts import Example, Verdict
+from mlbank.course.verdicts import Example, Status, Verdict
 from mlbank.exercise import Function, Vector, hint
 from mlbank.judge.key import Key
 from mlbank.run.values import Opaque, Outcome
 
 Finding = tuple[str | None, str]  # the mistake's label, and the hint
+STATUS_OF_ERROR = {"": Status.WRONG, "NotImplementedError": Status.MISSING, "MemoryError": Status.MEMORY}
 
 
 def error_name(name: str) -> str:
@@ -38,11 +40,16 @@ def diagnose(key: Key, outcomes: Sequence[Outcome], on_examples: Sequence[Outcom
     wrong = [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)]
     error = next((error_name(o.error) for o in outcomes if o.error), "")
     known = _choice(key, outcomes[0]) if key.question.kind == "choice" else _known(key, outcomes, wrong)
-    label, message = known or _slip(key, outcomes, wrong, on_examples, error)
-    status = {"": "wrong", "NotImplementedError": "missing", "MemoryError": "memory"}.get(error, "error")
+    label, message = known or _slip(Evidence(key, outcomes, wrong, on_examples))
+    status = STATUS_OF_ERROR.get(error, Status.ERROR)
     seen = [o.error or show(o.value, digits=4, limit=sys.maxsize) for o in outcomes] if not label else ""
     group = hashlib.sha256(repr(seen).encode()).hexdigest()[:12] if seen else ""
     return Verdict(status, message, label, _example(key, on_examples), group)
+
+
+def is_known_mistake(key: Key, outcomes: Sequence[Outcome]) -> bool:
+    wrong = [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)]
+    return bool(wrong and _known(key, outcomes, wrong))
 
 
 def _named(key: Key, mistake: Function) -> Finding:
@@ -92,47 +99,84 @@ def _known(key: Key, outcomes: Sequence[Outcome], wrong: list[int]) -> Finding |
     return next(iter(alike + nearly), None)
 
 
-def _slip(
-    key: Key, outcomes: Sequence[Outcome], wrong: list[int], on_examples: Sequence[Outcome], error: str
-) -> Finding:
-    first = outcomes[wrong[0]]
-    fault, want = key.fault(wrong[0], first), key.expected[wrong[0]]
-    if _tied_to_one_size(key, wrong, on_examples):
-        return "fixed_size", _(
-            "This works only for inputs of one size. Take the sizes from the arguments' shapes, not from the example."
-        )
-    if error:
-        return _raised(next(o for o in outcomes if o.error), error)
-    if first.value is None and key.question.kind != "function":
+@dataclass
+class Evidence:
+    """A wrong answer, as the detectors of slips see it."""
+
+    key: Key
+    outcomes: Sequence[Outcome]
+    wrong: list[int]  # the cases that it fails
+    on_examples: Sequence[Outcome]
+
+    def __post_init__(self) -> None:
+        self.first, self.want = self.outcomes[self.wrong[0]], self.key.expected[self.wrong[0]]
+        self.fault = self.key.fault(self.wrong[0], self.first)
+        self.pairs = _numbers(self.key, self.outcomes)
+        self.finite = all(np.isfinite(got).all() for got, _want in self.pairs)
+
+
+def _slip(evidence: Evidence) -> Finding:
+    detectors = (_fixed_size, _exception, _no_result, _ignores_input, _wrong_form, _unmet_property, _wrong_arithmetic)
+    found = next(filter(None, (detect(evidence) for detect in detectors)), None)
+    return found or (None, _unexplained(evidence.key, evidence.wrong))
+
+
+def _fixed_size(e: Evidence) -> Finding | None:
+    if not _tied_to_one_size(e.key, e.wrong, e.on_examples):
+        return None
+    return "fixed_size", _(
+        "This works only for inputs of one size. Take the sizes from the arguments' shapes, not from the example."
+    )
+
+
+def _exception(e: Evidence) -> Finding | None:
+    return next((_raised(outcome, error_name(outcome.error)) for outcome in e.outcomes if outcome.error), None)
+
+
+def _no_result(e: Evidence) -> Finding | None:
+    if e.first.value is not None:
+        return None
+    if e.key.question.kind != "function":
         return "no_return", _("The value is None. Does the function that made it end in `return`?")
-    if first.value is None and first.printed:
+    if e.first.printed:
         return "printed", _("The function prints its result and returns None. Use `return`, not `print`.")
-    if first.value is None:
-        return "no_return", _("The function returned None. Every path through it must end in `return`.")
-    pairs = _numbers(key, outcomes)
-    finite = all(np.isfinite(got).all() for got, _want in pairs)
-    if len(outcomes) > 2 and finite and fault != "type" and _constant(key, outcomes):
-        return "constant", _(
-            "The result is the same whatever the input. Check that it is computed from the function's arguments, "
-            "and not from the notebook's variables or an example's value."
-        )
-    if fault == "type":
-        return "wrong_type", _("Expected {want}, but this is {got}.", want=_kind(want), got=_kind(first.value))
-    if fault == "shape":
-        if pairs and all(got.T.shape == w.shape and close(got.T, w, key.question) for got, w in pairs):
+    return "no_return", _("The function returned None. Every path through it must end in `return`.")
+
+
+def _ignores_input(e: Evidence) -> Finding | None:
+    if len(e.outcomes) <= 2 or not e.finite or e.fault == "type" or not _constant(e.key, e.outcomes):
+        return None
+    return "constant", _(
+        "The result is the same whatever the input. Check that it is computed from the function's arguments, "
+        "and not from the notebook's variables or an example's value."
+    )
+
+
+def _wrong_form(e: Evidence) -> Finding | None:
+    got, wanted = _kind(e.first.value), _kind(e.want)
+    if e.fault == "type":
+        return "wrong_type", _("Expected {want}, but this is {got}.", want=wanted, got=got)
+    if e.fault == "shape":
+        if e.pairs and all(g.T.shape == w.shape and close(g.T, w, e.key.question) for g, w in e.pairs):
             return "transposed", _("The values are right, but the result is transposed.")
-        got, wanted = _kind(first.value), _kind(want)
         if got == wanted:
             return "wrong_shape", _("This is {got}, but not of the expected size.", got=got)
         return "wrong_shape", _("Expected {want}, but this is {got}.", want=wanted, got=got)
-    if not finite:
+    if not e.finite:
         return "not_finite", _(
             "The result holds NaN or infinity. Look for a division by zero, the log of zero or an overflow."
         )
-    if key.question.requirements and (unmet := key.unmet(wrong[0], first.value)):
-        return _named(key, unmet)
-    plainly = pairs and not key.question.view and all(got.shape == w.shape for got, w in pairs)
-    return (_arithmetic(key, pairs) if plainly else None) or (None, _unexplained(key, wrong))
+    return None
+
+
+def _unmet_property(e: Evidence) -> Finding | None:
+    unmet = e.key.unmet(e.wrong[0], e.first.value) if e.key.question.requirements else None
+    return _named(e.key, unmet) if unmet else None
+
+
+def _wrong_arithmetic(e: Evidence) -> Finding | None:
+    comparable = e.pairs and not e.key.question.view and all(got.shape == want.shape for got, want in e.pairs)
+    return _arithmetic(e.key, e.pairs) if comparable else None
 
 
 def _constant(key: Key, outcomes: Sequence[Outcome]) -> bool:
@@ -247,7 +291,7 @@ def _example(key: Key, outcomes: Sequence[Outcome]) -> Example | None:
             inputs = [(name, show(value)) for name, value in zip(names, key.examples.cases[i], strict=False)]
             got = f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
             many_right = key.question.view or key.question.requirements
-            expected = "" if many_right else show(key.examples.as_written(i))
+            expected = "" if many_right else show(key.examples.written[i].value)
             return Example(inputs, got[:600], expected)
     return None
 

@@ -19,8 +19,9 @@ class Key:
 
     def __init__(self, question: AnyQuestion, cases: Sequence[Case]) -> None:
         self.question, self.cases = question, list(cases)
+        self.written = self.run(question.reference)  # as the reference gives them: True, not 1.0
         self.expected = []
-        for outcome in self.run(question.reference):
+        for outcome in self.written:
             value = settle(outcome.value)
             if outcome.error:
                 raise Problem(f"the reference raises {outcome.error}: {outcome.message}")
@@ -31,10 +32,6 @@ class Key:
     def run(self, function: Function) -> list[Outcome]:
         """What the author's own `function` gives."""
         return [call(function, case) for case in self.cases]
-
-    def as_written(self, index: int) -> Any:
-        """An expected value as the reference gives it: True, not 1.0."""
-        return call(self.question.reference, self.cases[index]).value
 
     @cached_property
     def plain_cases(self) -> list[list[Any]]:

@@ -1,55 +1,84 @@
-"""Marks an ordinary nbgrader notebook: top to bottom in one state, and a test passes only by finishing."""
+"""Marks an ordinary nbgrader notebook: its tests run beside the student's code, and pass only by finishing."""
 
-from mlbank.course.assignment import Assignment
+from collections.abc import Collection
+
+from mlbank.course.code import statements_of
 from mlbank.course.language import _
-from mlbank.course.verdicts import Graded, Verdict, grader_fault
-from mlbank.judge import ordering
+from mlbank.course.verdicts import Status, Verdict, grader_fault
+from mlbank.judge import colab
 from mlbank.judge.diagnose import error_name
-from mlbank.judge.execution import Result, Trace, execute, mention_failures, open_session, stopped
-from mlbank.repair.mend import Piece, Work
-from mlbank.run.session import Session
+from mlbank.judge.reading import Marked, Reading, Result, Workspace, second_reading_note
+from mlbank.repair.work import Work, WorkCell
+from mlbank.run import wire
 from mlbank.run.watch import Stopped
 
 
-def grade(assignment: Assignment, work: Work, files: dict[str, bytes], trace: Trace) -> Graded:
-    plan = ordering.for_ordinary(work)
-    with open_session(assignment, work, plan, files) as session:
-        execute(session, work, plan, trace)
-    mention_failures(work, trace, session)
-    verdicts = {}
-    for piece in work.pieces:
-        if not piece.number and piece.cell.role == "test":
-            name, results = piece.cell.grade_id, trace.results.get(piece)
-            if piece.code.error:
-                verdicts[name] = grader_fault(f"the test {name} has a syntax error: {piece.code.error}")
-            else:  # as in nbgrader, a test cell with nothing to run asks for nothing
-                verdicts[name] = _verdict(work, piece, results[0][1], session) if results else Verdict("correct")
-    return Graded(verdicts)
+def mark(space: Workspace, noisy: Collection[str] | None) -> Marked:
+    """`noisy` names the tests that write to standard error for the model answer too, or is None for that answer."""
+    work, first = space.work, space.first_reading()
+    first.run()
+    tests = {each.cell.grade_id: each for each in work.as_written if each.is_check}
+    results = {name: first.results[test][0][1] for name, test in tests.items()}
+    marked = Marked({}, [first], noisy={name for name, r in results.items() if getattr(r, "complained", False)})
+    noisy = marked.noisy if noisy is None else noisy
+    for name, test in tests.items():
+        marked.verdicts[name] = _verdict(first, test, results[name], name in noisy)
+    if doubtful := [name for name in tests if _deserves_second_reading(first, name, marked.verdicts[name])]:
+        second = space.second_reading(doubtful, first)
+        second.run()
+        marked.readings.append(second)
+        for name in doubtful:
+            marked.verdicts[name] = _reconsider(second, tests[name], marked.verdicts[name], name in noisy)
+    return marked
 
 
-def _verdict(work: Work, test: Piece, result: Result, session: Session) -> Verdict:
+def _is_blank(work: Work, name: str) -> bool:
+    return name in work.lesson.answer_slot and not work.answer_to(name)
+
+
+def _deserves_second_reading(first: Reading, name: str, verdict: Verdict) -> bool:
+    if verdict.status is Status.CORRECT or _is_blank(first.space.work, name):
+        return False
+    return verdict.status in (Status.ERROR, Status.MISSING) or first.shows_damage(name)
+
+
+def _reconsider(second: Reading, test: WorkCell, before: Verdict, noisy: bool) -> Verdict:
+    """The second reading can only add marks."""
+    result = second.results[test][0][1]
+    verdict, points = _verdict(second, test, result, noisy), test.cell.points
+    if verdict.status is not Status.CORRECT:
+        reads = {name for statement in statements_of(test.cell.source) for name in statement.names.reads}
+        if cause := colab.cause([result] if isinstance(result, wire.Ran) else []) or colab.inherited(second, reads):
+            return grader_fault(cause)
+    if verdict.status is Status.CORRECT or verdict.partial > (before.score(points) or 0):
+        verdict.notes.append(second_reading_note())
+        return verdict
+    return before
+
+
+def _verdict(reading: Reading, test: WorkCell, result: Result, noisy: bool) -> Verdict:
     points = test.cell.points
     if isinstance(result, Stopped):
-        return stopped(result, session)
+        return reading.stopped(result)
     if result.error:
-        return _failed(work, test, error_name(result.error), result.line)
-    if result.score is None or result.score == points:
-        return Verdict("correct")
-    if not 0 <= result.score < points:
-        return Verdict("needs_review", _("The test gave a score outside its range. A person will mark this."))
-    message = _("The test gave partial credit.") if result.score else _("The test did not pass.")
-    return Verdict("wrong", message, partial=result.score)
+        return _failed(reading.space.work, test, error_name(result.error), result.line)
+    score = 0.0 if result.complained and not noisy else result.score
+    if score is None or score == points:
+        return Verdict(Status.CORRECT)
+    if not 0 <= score < points:
+        return Verdict(Status.NEEDS_REVIEW, _("The test gave a score outside its range. A person will mark this."))
+    message = _("The test gave partial credit.") if score else _("The test did not pass.")
+    return Verdict(Status.WRONG, message, partial=score)
 
 
-def _failed(work: Work, test: Piece, error: str, number: int) -> Verdict:
+def _failed(work: Work, test: WorkCell, error: str, number: int) -> Verdict:
     """Quote the failing line only if the release shows it. An error's message could quote a hidden test."""
-    name = test.cell.grade_id
-    if error == "NotImplementedError" or (name in work.lesson.answer_slot and not work.answer_to(name)):
-        return Verdict("missing", _("There is no answer, or it still raises NotImplementedError."))
+    if error == "NotImplementedError" or _is_blank(work, test.cell.grade_id):
+        return Verdict(Status.MISSING, _("There is no answer, or it still raises NotImplementedError."))
     assert test.slot is not None
     line = "".join(test.cell.source.split("\n")[max(number - 1, 0) : max(number, 0)]).strip()
     if line and "`" not in line and line in map(str.strip, work.lesson.cells[test.slot].source.split("\n")):
         message = _("`{line}` raised {error}.", line=line, error=error)
     else:
         message = _("A hidden test raised {error}.", error=error)
-    return Verdict("wrong" if error == "AssertionError" else "error", message)
+    return Verdict(Status.WRONG if error == "AssertionError" else Status.ERROR, message)

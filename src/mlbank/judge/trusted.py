@@ -16,7 +16,9 @@ MARGIN = 100  # a function's mistakes must fail even with the tolerance this muc
 
 
 def open_exercise(course: Course, name: str, secret: str) -> Exercise:
-    cells = read_cells(course.folder("source", name) / f"{name}.ipynb")
+    own = course.folder("source", name) / f"{name}.ipynb"
+    copies = (course.folder("source", assignment) / own.name for assignment in course.assignments())
+    cells = read_cells(own if own.exists() else next(filter(Path.exists, copies), own))
     module = course.reference(name)
     given = [cell.source for cell in cells if cell.role == "given"]
     return Exercise(course.show(module), module.read_text(encoding="utf-8-sig"), given, secret)

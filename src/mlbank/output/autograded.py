@@ -2,14 +2,16 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
+from mlbank.course.lesson import Lesson
 from mlbank.course.settings import MB
 from mlbank.course.verdicts import Graded, Verdict
-from mlbank.judge.execution import Trace
-from mlbank.repair.mend import Piece, Work
+from mlbank.judge.reading import Reading
+from mlbank.repair.work import Work, WorkCell
 from mlbank.run.watch import Stopped
 
 COMPANION = re.compile(r"([^./]+/){0,3}[^/]+\.(png|jpe?g|gif|py)", re.IGNORECASE)
@@ -19,11 +21,18 @@ IMAGES = ("image/png", "image/jpeg")
 ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|\](?=:|\((?!attachment:|\w[\w./-]*\)))|\\(?=href|require|unicode|style)")
 
 
-def render(work: Work, graded: Graded, trace: Trace) -> bytes:
+def render(work: Work, graded: Graded, readings: Sequence[Reading]) -> bytes:
     lesson = work.lesson
-    cells = [_cell(work, piece, graded, trace) | {"id": f"cell-{i}"} for i, piece in enumerate(work.pieces)]
+    cells = [_cell(work, each, graded, readings) | {"id": f"cell-{i}"} for i, each in enumerate(work.mended)]
     metadata = {name: lesson.metadata[name] for name in ("kernelspec", "language_info") if name in lesson.metadata}
     return msgspec.json.encode({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+
+
+def model_notebook(lesson: Lesson) -> bytes:
+    """The source notebook's code, for another notebook of the assignment to run."""
+    blank: dict[str, Any] = {"cell_type": "code", "metadata": {}, "execution_count": None, "outputs": []}
+    cells = [blank | {"source": lesson.full(cell).source} for cell in lesson.cells if cell.kind == "code"]
+    return msgspec.json.encode({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
 def companions(files: dict[str, bytes]) -> dict[str, bytes]:
@@ -31,23 +40,23 @@ def companions(files: dict[str, bytes]) -> dict[str, bytes]:
     return {name: data for name, data in files.items() if len(data) <= MB and COMPANION.fullmatch(name)}
 
 
-def _cell(work: Work, piece: Piece, graded: Graded, trace: Trace) -> dict[str, Any]:
-    original = None if piece.slot is None else work.lesson.full(work.lesson.cells[piece.slot])
-    kind = piece.cell.kind if piece.cell.kind in ("code", "markdown") else "raw"
+def _cell(work: Work, each: WorkCell, graded: Graded, readings: Sequence[Reading]) -> dict[str, Any]:
+    original = None if each.slot is None else work.lesson.full(work.lesson.cells[each.slot])
+    kind = each.cell.kind if each.cell.kind in ("code", "markdown") else "raw"
     if original and original.grade_id and kind == "raw":  # nbgrader knows only the other two
         kind = original.kind
     # Metadata is always the lesson's, since Formgrader trusts it.
-    cell: dict[str, Any] = {"cell_type": kind, "source": piece.cell.source, "metadata": {}}
+    cell: dict[str, Any] = {"cell_type": kind, "source": each.cell.source, "metadata": {}}
     if original:
         cell["metadata"] = original.metadata
     if kind == "code":
         verdict = graded.verdicts.get(original.grade_id) if original and original.role == "test" else None
-        return cell | {"execution_count": None, "outputs": _outputs(piece, trace, verdict)}
-    if piece.number:
+        return cell | {"execution_count": None, "outputs": _outputs(each, readings, verdict)}
+    if each.by_student:
         cell |= {"cell_type": "markdown", "source": ACTIVE.sub(r"\g<0> ", cell["source"])}
     pictures = {
         str(name): {kind: data for kind, data in bundle.items() if kind in IMAGES and _is_base64(data)}
-        for name, bundle in piece.cell.attachments.items()
+        for name, bundle in each.cell.attachments.items()
         if isinstance(bundle, dict) and name.isprintable()
     }
     return cell | ({"attachments": {name: bundle for name, bundle in pictures.items() if bundle}} if pictures else {})
@@ -57,9 +66,12 @@ def _is_base64(data: Any) -> bool:
     return isinstance(data, str) and bool(re.fullmatch(r"[\w+/=\s]*", data, re.ASCII))
 
 
-def _outputs(piece: Piece, trace: Trace, verdict: Verdict | None) -> list[dict[str, Any]]:
-    text, images = [f"SyntaxError: {piece.code.error}\n"] if piece.code.error else [], []
-    for _statement, result in trace.results.get(piece, ()):
+def _outputs(each: WorkCell, readings: Sequence[Reading], verdict: Verdict | None) -> list[dict[str, Any]]:
+    """What the cell gave in the first reading, unless it failed there and was run again in the second."""
+    text, images = [], []
+    runs = [reading for reading in readings if each in reading.results]
+    mended = runs[1:] and any(runs[0].failures(each))
+    for _turn, result in runs[-1 if mended else 0].results[each] if runs else ():
         if isinstance(result, Stopped):
             text.append(f"Stopped: {result.why}\n")
         else:

@@ -58,7 +58,7 @@ def _titles(course: Course, name: str) -> set[str]:
     titles = {name}
     for path in (path for step in ("source", "release") for path in course.folder(step, name).glob("*.ipynb")):
         with suppress(Problem):
-            title = Lesson(name, notebook.read_cells(path), {}, {}, False).title
+            title = Lesson(name, notebook.read_cells(path), {}, {}).title
             titles |= {title, title.partition(":")[0]}
     return set(map(fold, titles)) - {""}
 

@@ -1,55 +1,52 @@
-"""Inside the confinement: runs steps, and answers each question from the state that they leave.
+"""Inside the confinement: runs cells in the shell, and answers each question from the state that they leave.
 
 Student code shares this process, so nothing that is said from here is trusted.
 """
 
 import builtins
-import copy
-import dis
-import inspect
-import linecache
-import marshal
-import math
+import multiprocessing
+import multiprocessing.heap
 import numbers
 import os
+import re
+import signal
 import sys
-import traceback
-import types
-import warnings
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import numpy.random
 
-from mlbank.run import jupyter, wire
-from mlbank.run.values import Opaque, Sink, call, failure, plain
+from mlbank.run import wire
+from mlbank.run.confine import SCOPED_SIGNALS
+from mlbank.run.guard import Complaints, Guard
+from mlbank.run.mending import Mender
+from mlbank.run.shell import Shell
+from mlbank.run.values import Opaque, call, failure, plain
 
 CHANNEL = 3
-ANSWERED = 77  # not 0, which os._exit(0) in student code would give
-STATEFUL_NAMES = {"random", "open", "eval", "exec", "globals", "setattr", "__import__", "exit", "quit", "get_ipython"}
-STATEFUL_OPS = {dis.opmap[name] for name in ("IMPORT_NAME", "STORE_ATTR", "DELETE_ATTR")}
-
-_libraries: list[tuple[dict[str, Any], dict[str, Any]]] = []
-_main = types.ModuleType("__main__")
-_output = Sink(0)
+# All that Python 3.12 and 3.13 added to the syntax is in f-strings, type aliases and type parameters.
+MAYBE_NEWER = re.compile(r"""\b(f|fr|rf)["']|\btype +\w|\b(def|class) +\w+ *\[""", re.IGNORECASE)
 
 
-def prepare(setup: wire.Setup) -> None:
+def prepare(setup: wire.Setup, shell: Shell) -> None:
     """The part of a child's start that the server can do once for all."""
-    warnings.simplefilter("ignore")
+    shell.warm_up()
     np.random.seed(0)
-    _output.room = setup.output
-    jupyter.imitate(_main)
-    guarded = (builtins, math, np, np.linalg, sys.modules.get("numpy.testing"), sys.modules.get("pandas.testing"))
-    _libraries.extend((vars(module), dict(vars(module))) for module in guarded if module)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # As on Colab, a pool's workers are forks, which know the notebook's functions. By default they fit the limit.
+    vars(multiprocessing.context._default_context)["_default_context"] = multiprocessing.get_context("fork")
+    multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
+    vars(os).update(cpu_count=lambda: setup.processors, process_cpu_count=lambda: setup.processors)
+    if setup.confine and setup.landlock < SCOPED_SIGNALS:
+        vars(os)["kill"] = _ask_for_signal
 
 
-def _restore_libraries() -> None:
-    for live, original in _libraries:
-        live.update(original)
+def _ask_for_signal(pid: int, number: int) -> None:
+    if os.getpgid(pid) != os.getpgid(0):
+        raise PermissionError("That process is not this notebook's.")
+    _send(wire.Signal(pid, int(number)))
 
 
 def _send(message: wire.Reply) -> None:
@@ -69,189 +66,146 @@ def _receive() -> Any:
     return wire.read_order(_read(*wire.HEADER.unpack(_read(wire.HEADER.size))))
 
 
-def main(channel: int) -> None:
-    os.dup2(channel, CHANNEL, inheritable=False)  # over the server's own socket
+def main(channel: int, shell: Shell) -> None:
+    os.dup2(channel, CHANNEL, inheritable=False)  # This replaces the server's own socket.
     begin = _receive()
-    for name, data in begin.files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(data)
+    _lay_out(begin)
     nothing = os.open(os.devnull, os.O_RDWR)
     for standard in range(3):
         os.dup2(nothing, standard)
     os.closerange(CHANNEL + 1, 1024)
-    sys.path.insert(0, os.getcwd())
-    sys.modules["__main__"] = _main
-    notebook = Notebook(begin.draw)
+    kernel = Kernel(shell, begin)
     _send(wire.Ready())
     while True:
         order = _receive()
         if isinstance(order, wire.Run):
             for step in order.steps:
-                _send(notebook.run(step))
+                kernel.reply(kernel.run(step))
         else:
-            notebook.answer(order)
+            kernel.reply(kernel.answer(order) if isinstance(order, wire.Ask) else kernel.written_files())
 
 
-class Complaints(Sink):
-    """Standard error. As in nbgrader, a test fails by writing here; anyone else's warning costs nothing."""
+def _lay_out(begin: wire.Begin) -> None:
+    for name, data in begin.files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(data)
+    for name, target in begin.links.items():
+        with suppress(FileExistsError, NotADirectoryError):
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).symlink_to(target)
 
-    test = ""
-    heard = False
 
-    def write(self, text: Any) -> int:
-        self.heard |= sys._getframe(1).f_code.co_filename == self.test
-        return _output.write(text)
+class Kernel:
+    def __init__(self, shell: Shell, begin: wire.Begin) -> None:
+        self.shell, self.names, self.begin = shell, shell.user_ns, begin
+        self.pid, self.folder = os.getpid(), os.getcwd()
+        self.guard = Guard(shell, begin)
+        self.mender = Mender(shell, self.guard, begin.mending) if begin.mending else None
+        shell.compile.lesson_files = {os.path.join(self.folder, name) for name in begin.lesson_files}
+        self.stderr = Complaints(shell.output, shell.compile.lesson_files)
+        sys.stdout, sys.stderr = shell.output, self.stderr
+        sys.path[:0] = [self.folder, ""]
+        if begin.draw:
+            shell.draw(shell.output.room)
 
-
-class Notebook:
-    def __init__(self, draw: bool) -> None:
-        self.names = vars(_main)
-        self.pid = os.getpid()
-        self.stderr = Complaints(0)
-        self.originals: dict[str, Any] = {}
-        self.functions: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {}
-        jupyter.figures.room = _output.room if draw else 0
+    def reply(self, message: wire.Reply) -> None:
+        if os.getpid() != self.pid:  # The student's code forked, and this is the copy.
+            os._exit(0)
+        _send(message)
 
     def run(self, step: wire.Step) -> wire.Ran:
-        ran, testing = wire.Ran(), step.role == "test"
-        if step.source:
-            linecache.cache[step.file] = (len(step.source), None, step.source.splitlines(True), step.file)
-            if step.role in ("answer", "test"):
-                self._restore(functions=testing)
-        sys.stdout, sys.stderr = _output, self.stderr
-        self.stderr.test, self.stderr.heard = step.file if testing else "", False
-        try:
-            value = None
-            for code in map(marshal.loads, step.code):
-                value = eval(code, self.names)
-                if code.co_flags & inspect.CO_COROUTINE:
-                    value = __import__("asyncio").run(value)
-            if testing:
-                ran.score = 0.0 if self.stderr.heard else _worth(value)
-            if step.last and value is not None:
-                jupyter.display(value)
-            self._keep(step, ran)
-        except BaseException as error:
+        ran, shell = wire.Ran(), self.shell
+        shell.compile.by_lesson, self.stderr.heard = step.author in ("lesson", "test"), False
+        with ExitStack() as stack:
+            if self.mender is not None:
+                stack.enter_context(self.mender.running(step))
+            if step.source and shell.compile.by_lesson:
+                guarded = step.author == "test" and self.begin.guard
+                stack.enter_context(self.guard.test_cell() if guarded else self.guard.lesson_cell())
+            error = shell.execute(step.source, step.last) if step.source else None
+        if error is not None:
             outcome = failure(error)
-            lines = [n for frame, n in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == step.file]
-            ran.error, ran.message, ran.line = outcome.error, outcome.message, (lines or [0])[0] or 0
-        if os.getpid() != self.pid:  # the step forked, and this is the copy
-            os._exit(0)
-        ran.images = jupyter.figures.take() if step.last else []
-        ran.text = _output.take()
+            ran.error, ran.message, ran.line = outcome.error, outcome.message, shell.line_of(error)
+            ran.newer_syntax = self.mender is not None and isinstance(error, SyntaxError) and _is_newer(step.source)
+        elif step.author == "test" and step.source:
+            ran.score, ran.complained = _worth(next(iter(shell.results), None)), self.stderr.heard
+        for name in step.report:
+            with suppress(Exception):  # There is then no value.
+                ran.values[name] = plain(self._value(name))
+        ran.text, ran.images, shell.images = shell.output.take(), shell.images, []
         return ran
 
-    def _restore(self, functions: bool) -> None:
-        _restore_libraries()
-        for name, original in self.originals.items():
-            rebound = not isinstance(self.names.get(name), types.ModuleType)
-            if rebound if isinstance(original, types.ModuleType) else functions:
-                self.names[name] = original
+    def _value(self, name: str) -> Any:
+        return self.names[name] if name in self.names or self.mender is None else self.mender[name]
 
-    def _keep(self, step: wire.Step, ran: wire.Ran) -> None:
-        names = self.names
-        self.originals.update((name, names[name]) for name in step.originals if name in names)
-        ran.kept = {name: plain(names[name]) for name in step.variables if name in names}
-        for name in step.functions:
-            if callable(names.get(name)):
-                self.functions[name] = names[name], dict(names)
-                ran.kept[name] = True
+    def answer(self, ask: wire.Ask) -> wire.Answer:
+        """Call one function on each case, with a stand-in under every name that its helper has."""
+        if self.mender is not None:
+            self.mender.before_question(ask.place)
+        function = self.names.get(ask.name)
+        if not callable(function):
+            return wire.Answer(ask.name, [])
+        replaced: dict[str, StandIn] = {}
+        for helper, form in ask.stand_ins.items():
+            own = self.names.get(helper)
+            aliases = [name for name, value in self.names.items() if callable(own) and value is own]
+            replaced |= dict.fromkeys([helper, *aliases], StandIn(helper, form))
+        theirs = {name: self.names[name] for name in replaced if name in self.names}
+        given = self.names | self.guard.originals
+        cases = [[given.get(a.name) if isinstance(a, Opaque) else a for a in case] for case in ask.cases]
+        self.names.update(replaced)
+        outcomes = [call(function, case) for case in cases if os.getpid() == self.pid]
+        for name in replaced:
+            self.names.pop(name, None)
+        self.names.update(theirs)
+        return wire.Answer(ask.name, outcomes)
 
-    def answer(self, ask: wire.Ask) -> None:
-        """Call one function, and leave the state as it was. That takes a fork, unless the code can change nothing."""
-        before = dict(self.names)
-        function, cases, reachable = self._stage(ask)
-        if _changes_nothing(reachable, self.names, set()):
-            _send(wire.Answer(ask.name, [call(function, case) for case in cases]))
-        elif (pid := os.fork()) == 0:
-            try:
-                pid = os.getpid()
-                outcomes = [call(function, case) for case in cases if os.getpid() == pid]
-                if os.getpid() == pid:  # and not a fork of the student's own
-                    _send(wire.Answer(ask.name, outcomes))
-                    os._exit(ANSWERED)
-            finally:
-                os._exit(1)
-        elif os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) != ANSWERED:
-            _send(wire.Died())
-        self.names.clear()
-        self.names.update(before)
-
-    def _stage(self, ask: wire.Ask) -> tuple[Callable[..., Any], list[list[Any]], list[Any]]:
-        """Set the names as they stood at the function's own cell. Returns it, its cases, and all that it is handed."""
-        names = self.names
-        function, then = self.functions[ask.name]
-        for name in names.keys() & vars(builtins).keys() - then.keys():
-            del names[name]
-        # A helper that was defined further down counts, even if its name once held some data.
-        helpers = {name for name, value in names.items() if isinstance(value, types.FunctionType)}
-        names.update({name: value for name, value in then.items() if callable(value) or name not in helpers})
-        names.update({name: kept for name, (kept, _) in self.functions.items()})
-        self._restore(functions=False)
-        for name, safe in ask.stand_ins.items():
-            own = names.get(name) if name in self.functions else None
-            aliases = [alias for alias, value in names.items() if own and value is own]
-            names.update(dict.fromkeys([name, *aliases], StandIn(name, own if safe else None)))
-        given = names | self.originals
-        cases = [[given[a.name] if isinstance(a, Opaque) else a for a in case] for case in ask.cases]
-        return function, cases, [function, *(a for case in cases for a in case if callable(a))]
+    def written_files(self) -> wire.Files:
+        files = {}
+        for folder, _subfolders, names in os.walk(self.folder):
+            for path in (Path(folder, name) for name in names if "__pycache__" not in folder):
+                name = str(path.relative_to(self.folder))
+                with suppress(OSError):
+                    if name.isprintable() and path.is_file() and not path.is_symlink():
+                        files[name] = path.read_bytes()
+        return wire.Files({name: data for name, data in files.items() if data != self.begin.files.get(name)})
 
 
-def _changes_nothing(values: Iterable[Any], names: dict[str, Any], seen: set[Any]) -> bool:
-    """Are these only constants, NumPy, math, and plain functions that reach nothing else?
+def _is_newer(source: str) -> bool:
+    """Is this Python for Colab, although not for the Python that grades?"""
+    if sys.version_info >= (3, 13) or not MAYBE_NEWER.search(source):
+        return False
+    try:
+        import libcst
 
-    It need be right only about honest code: whoever fools it spoils their own later answers, and no one else's.
-    """
-    for value in values:
-        if isinstance(value, StandIn):
-            inner: list[Any] = [value.own]
-        elif isinstance(value, types.FunctionType) and value.__globals__ is names:
-            if value.__closure__ or value.__dict__:
-                return False
-            inner = [value.__code__, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-        elif isinstance(value, types.CodeType):
-            if value in seen:
-                continue
-            seen.add(value)
-            if not STATEFUL_NAMES.isdisjoint(value.co_names) or not STATEFUL_OPS.isdisjoint(value.co_code[::2]):
-                return False
-            inner = [names.get(name) for name in value.co_names]
-            inner += [constant for constant in value.co_consts if isinstance(constant, types.CodeType)]
-        elif value is None or value is np or value is math or type(value) in (bool, int, float, str):
-            continue
-        else:
-            return False
-        if not _changes_nothing(inner, names, seen):
-            return False
+        libcst.parse_module(f"{source}\n")
+    except Exception:
+        return False
     return True
 
 
 def _worth(value: Any) -> float | None:
-    """A test cell's last value as points. None means that the cell did not name a number, and earns them all."""
-    result = getattr(value, "result", value)
-    if hasattr(result, "wasSuccessful"):  # unittest reports failure without raising
-        value = result.wasSuccessful()
+    """A test cell's value as points. None means that the cell did not name a number, and earns them all."""
+    if unittest := sys.modules.get("unittest"):  # It reports failure without raising.
+        result = value.result if isinstance(value, unittest.TestProgram) else value
+        value = result.wasSuccessful() if isinstance(result, unittest.TestResult) else value
     if isinstance(value, bool | np.bool_):
         return None if value else 0.0
     return float(value) if isinstance(value, numbers.Real) else None
 
 
 class StandIn:
-    """Gives the reference's values, as an array or a column where the student's `own` version gives one."""
+    """Gives the reference's values, which it gets from the judge."""
 
-    def __init__(self, name: str, own: Callable[..., Any] | None) -> None:
-        self.__name__, self.own = name, own
+    def __init__(self, name: str, form: wire.Form) -> None:
+        self.__name__, self.form = name, form
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         _send(wire.Need(self.__name__, [plain(a) for a in args], {key: plain(a) for key, a in kwargs.items()}))
         outcome = _receive().outcome
         if outcome.error:
             raise getattr(builtins, outcome.error, ValueError)(outcome.message)
-        value, theirs = outcome.value, None
-        words = isinstance(value, list) and all(np.isscalar(item) for item in value)
-        if self.own and (words or getattr(value, "ndim", 0) == 1):
-            with suppress(Exception):
-                theirs = self.own(*copy.deepcopy(args), **copy.deepcopy(kwargs))
-        if isinstance(theirs, np.ndarray) and theirs.shape in ((len(value),), (len(value), 1)):
-            return np.reshape(value, theirs.shape)
+        value = outcome.value
+        if self.form != "reference" and isinstance(value, list | np.ndarray) and np.ndim(value) == 1:
+            return np.reshape(value, (-1, 1) if self.form == "column" else -1)
         return np.float64(value) if type(value) is float else value

@@ -13,23 +13,30 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from mlbank import Problem
+from mlbank.course.settings import Settings
 from mlbank.run.wire import Setup
 
+STARTUP = Path(__file__).parent / "startup"  # Every confined Python imports its sitecustomize.
 LINUX = sys.platform == "linux"
 _libc = ctypes.CDLL(None, use_errno=True)
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
 CAP_DAC_READ_SEARCH = 2
+COVERS_TRUNCATION, SCOPED_SIGNALS = 3, 6  # the versions of Landlock that brought these
+UNKNOWN_CALL = -1
 
 SYSTEM = """/usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/local/bin /usr/local/lib /usr/local/share /bin
 /lib /lib64 /etc/ld.so.cache /etc/localtime /etc/fonts /etc/mime.types /proc/cpuinfo /proc/meminfo
-/sys/devices/system/cpu /dev/urandom /dev/random /dev/zero"""
+/proc/stat /proc/loadavg /sys/devices/system/cpu /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us
+/sys/fs/cgroup/cpu/cpu.cfs_period_us /etc/os-release /dev/urandom /dev/random /dev/zero"""
 
 # Networks, other processes, the kernel, and things that would outlive the run or dodge its limits.
-REFUSED = """socket connect bind listen io_uring_setup ptrace process_vm_readv process_vm_writev process_madvise
-pidfd_getfd kcmp perf_event_open bpf userfaultfd unshare setns mount umount2 pivot_root chroot fsopen open_tree
-open_by_handle_at keyctl add_key request_key shmget shmat shmctl msgget msgsnd msgrcv msgctl semget semop
-semtimedop semctl mq_open mq_unlink memfd_create memfd_secret setsid setpgid ioprio_set syslog inotify_add_watch
-fanotify_init migrate_pages move_pages setpriority sched_setscheduler sched_setparam sched_setattr"""
+REFUSED = """socket socketcall ipc connect bind listen io_uring_setup ptrace process_vm_readv process_vm_writev
+process_madvise pidfd_getfd kcmp perf_event_open bpf userfaultfd unshare setns mount umount2 pivot_root chroot
+fsopen open_tree open_by_handle_at keyctl add_key request_key shmget shmat shmctl msgget msgsnd msgrcv msgctl
+semget semop semtimedop semctl mq_open mq_unlink memfd_create memfd_secret setsid setpgid ioprio_set
+syslog inotify_add_watch fanotify_init migrate_pages move_pages setpriority sched_setscheduler
+sched_setparam sched_setattr"""
 # Landlock does not cover a file's mode, owner or times. Ordinary copying sets them, so pretend to.
 IGNORED = """chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat futimesat setxattr lsetxattr
 fsetxattr removexattr lremovexattr fremovexattr"""
@@ -63,6 +70,14 @@ def obstacle() -> str:
     return ""
 
 
+def require_confinement(settings: Settings) -> None:
+    if settings.confine and not settings.run_as and (reason := obstacle()):
+        raise Problem(
+            f"Student code cannot be confined here: {reason}. Grade on Linux (WSL 2, a container or a virtual "
+            "machine will do) or, if you trust every hand-in, set `c.MLBank.confine = False` in nbgrader_config.py."
+        )
+
+
 def prctl(option: int, *args: int) -> None:
     if LINUX and _libc.prctl(option, *map(ctypes.c_ulong, (*args, 0, 0, 0, 0)[:4])):
         raise OSError(ctypes.get_errno(), f"prctl {option} failed")
@@ -76,7 +91,7 @@ def readable(setup: Setup) -> Iterator[Path]:
     others = [Path(path).resolve() for path in (*SYSTEM.split(), *setup.path)]
     # Python's libraries may lie inside the course. Nothing else there becomes readable by being on sys.path.
     others = [p for p in others if p.name == "site-packages" or not any(map(p.is_relative_to, hidden))]
-    for root in {path.resolve() for path in (*python, *others, *map(Path, setup.readable))}:
+    for root in {path.resolve() for path in (STARTUP, *python, *others, *map(Path, setup.readable))}:
         yield from _around(root, hidden)
 
 
@@ -92,6 +107,49 @@ def _around(root: Path, hidden: Sequence[Path]) -> Iterator[Path]:
             yield from _around(entry, hidden)
 
 
+def _system_call_rules(landlock: int) -> Iterator[tuple[Any, ...]]:
+    """Each rule's action, system call and conditions."""
+    import pyseccomp as sc
+
+    def having(position: int, value: int, mask: int = 0xFFFFFFFF) -> sc.Arg:
+        return sc.Arg(position, sc.MASKED_EQ, mask, value)
+
+    refuse = sc.ERRNO(errno.EPERM)
+    new_user_namespace, set_flags, set_attributes, datagram = 0x10000000, 0x40086602, 0x401C5820, 2
+    yield from ((refuse, name) for name in REFUSED.split())
+    yield from ((sc.ERRNO(0), name) for name in IGNORED.split())
+    yield from ((sc.ERRNO(errno.ENOSYS), name) for name in ABSENT)
+    yield from ((refuse, name, sc.Arg(0, sc.NE, 0)) for name in ("prlimit64", "sched_setaffinity"))
+    yield refuse, "clone", having(0, new_user_namespace, new_user_namespace)
+    yield refuse, "prctl", having(0, PR_SET_PDEATHSIG)
+    yield refuse, "socketpair", having(1, datagram, datagram)  # These can address any socket file.
+    yield from ((refuse, "ioctl", having(1, request)) for request in (set_flags, set_attributes))
+    if landlock < SCOPED_SIGNALS:
+        yield from ((refuse, name) for name in SIGNALS.split())
+        yield from ((refuse, "fcntl", having(1, set_owner)) for set_owner in (8, 15))
+        yield from ((refuse, "ioctl", having(1, set_owner)) for set_owner in (0x8901, 0x8902))
+    if landlock < COVERS_TRUNCATION:
+        yield refuse, "truncate"
+        for name, flags in (("open", 1), ("openat", 2)):
+            for mode in (os.O_RDONLY, os.O_ACCMODE):
+                yield refuse, name, having(flags, os.O_TRUNC | mode, os.O_TRUNC | os.O_ACCMODE)
+
+
+def system_call_filter(landlock: int) -> bytes:
+    """The compiled filter. That takes libseccomp milliseconds, so the server does it, and not every child."""
+    import pyseccomp as sc
+
+    program = sc.SyscallFilter(sc.ALLOW)
+    for action, call, *conditions in _system_call_rules(landlock):
+        # Other negative numbers stand for calls that a processor lacks or reaches indirectly. libseccomp sees to those.
+        if isinstance(call, int) or sc.resolve_syscall(sc.Arch.NATIVE, call) != UNKNOWN_CALL:
+            program.add_rule(action, call, *conditions)
+    with tempfile.TemporaryFile() as file:
+        program.export_bpf(file)
+        file.seek(0)
+        return file.read()
+
+
 class Confinement:
     """Prepared once in the server, and entered by each child."""
 
@@ -105,13 +163,13 @@ class Confinement:
         self.ruleset: Any = self._ruleset(scratch) if self.strict else None
         self.filter = b""
         with nullcontext() if self.strict else suppress(ImportError, RuntimeError, OSError):
-            self.filter = self._filter() if setup.confine else b""
+            self.filter = system_call_filter(setup.landlock) if setup.confine else b""
 
     def _ruleset(self, scratch: Path) -> Any:
         from py_landlock import AccessFs as Fs
         from py_landlock import abi, landlock_sys
 
-        version = landlock_sys.get_abi_version()
+        version = abi.ABIVersion(self.setup.landlock)
         handled = abi.get_supported_fs(version)
         attributes = landlock_sys.RulesetAttr()
         attributes.handled_access_fs = handled
@@ -130,44 +188,6 @@ class Confinement:
             landlock_sys.add_rule(ruleset, rule)
             os.close(rule.parent_fd)
         return ruleset
-
-    def _filter(self) -> bytes:
-        import pyseccomp as sc
-
-        refuse, version = sc.ERRNO(errno.EPERM), landlock_version()
-        rules: list[tuple[int, str | int, *tuple[sc.Arg, ...]]] = [(refuse, name) for name in REFUSED.split()]
-        rules += [(sc.ERRNO(0), name) for name in IGNORED.split()]
-        rules += [(sc.ERRNO(errno.ENOSYS), name) for name in ABSENT]
-        rules += [(refuse, name, sc.Arg(0, sc.NE, 0)) for name in ("prlimit64", "sched_setaffinity")]
-
-        def having(position: int, value: int, mask: int = 0xFFFFFFFF) -> sc.Arg:
-            return sc.Arg(position, sc.MASKED_EQ, mask, value)
-
-        new_user_namespace, set_flags, set_attributes, datagram = 0x10000000, 0x40086602, 0x401C5820, 2
-        rules += [
-            (refuse, "clone", having(0, new_user_namespace, new_user_namespace)),
-            (refuse, "prctl", having(0, PR_SET_PDEATHSIG)),
-            (refuse, "socketpair", having(1, datagram, datagram)),  # these can address any socket file
-            *((refuse, "ioctl", having(1, request)) for request in (set_flags, set_attributes)),
-        ]
-        if version < 6:  # Landlock keeps signals inside the run only from version 6
-            rules += [(refuse, name) for name in SIGNALS.split()]
-            rules += [(refuse, "fcntl", having(1, set_owner)) for set_owner in (8, 15)]
-            rules += [(refuse, "ioctl", having(1, set_owner)) for set_owner in (0x8901, 0x8902)]
-        if version < 3:  # and covers truncation only from version 3
-            rules += [(refuse, "truncate")]
-            for name, flags in (("open", 1), ("openat", 2)):
-                modes = (os.O_RDONLY, os.O_ACCMODE)
-                rules += [(refuse, name, having(flags, os.O_TRUNC | m, os.O_TRUNC | os.O_ACCMODE)) for m in modes]
-        program = sc.SyscallFilter(sc.ALLOW)
-        for action, call, *conditions in rules:
-            if isinstance(call, int) or sc.resolve_syscall(sc.Arch.NATIVE, call) >= 0:  # this processor has it
-                program.add_rule(action, call, *conditions)
-        # Compiling takes libseccomp milliseconds, so do it here and not in every child.
-        with tempfile.TemporaryFile() as file:
-            program.export_bpf(file)
-            file.seek(0)
-            return file.read()
 
     def enter(self) -> None:
         limits = {resource.RLIMIT_FSIZE: self.setup.disk, resource.RLIMIT_CORE: 0, resource.RLIMIT_NOFILE: 256}

@@ -19,23 +19,27 @@ import msgspec
 
 from mlbank.run import child
 from mlbank.run.confine import PR_SET_CHILD_SUBREAPER, Confinement, prctl
+from mlbank.run.shell import Shell
 from mlbank.run.wire import HEADER, Setup
 
 
 def serve(setup_json: str) -> None:
     setup = msgspec.json.decode(setup_json, type=Setup)
     control = socket.socket(fileno=os.dup(0))
-    for module in setup.preload:
-        with suppress(Exception):  # the notebook's own import will report it
-            importlib.import_module(module)
     prctl(PR_SET_CHILD_SUBREAPER, 1)
     with tempfile.TemporaryDirectory(prefix="mlbank-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder)
+        # The shell comes first, since libraries decide as they load whether they are in a notebook.
+        shell = Shell.start(scratch / ".ipython", setup.output)
+        for module in setup.preload:
+            with suppress(Exception):  # The notebook's own import will report it.
+                importlib.import_module(module)
         confinement = Confinement(setup, scratch)
         os.chdir(scratch)
         os.environ.update(HOME=folder, TMPDIR=folder, XDG_CACHE_HOME=folder)
         tempfile.tempdir = folder
-        child.prepare(setup)
+        child.prepare(setup, shell)
+        _wipe(scratch)
         gc.freeze()
         with suppress(ConnectionError):
             while descriptors := socket.recv_fds(control, 1, 1)[1]:
@@ -48,7 +52,7 @@ def _host(control: socket.socket, channel: int, confinement: Confinement, scratc
         try:
             os.setpgid(0, 0)
             confinement.enter()
-            child.main(channel)
+            child.main(channel, Shell.instance())
         except BaseException:
             traceback.print_exc()
         finally:

@@ -1,105 +1,28 @@
 """The trusted side of a run. Whatever stops a child, the next one carries on without the step that did it."""
 
-import atexit
 import os
+import shutil
 import signal
 import socket
-import subprocess
-import sys
-import threading
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
-import msgspec
-
 from mlbank import Problem
-from mlbank.course.folders import BANK, PACKAGE
 from mlbank.course.settings import MB, Settings
 from mlbank.run import wire
-from mlbank.run.values import DISK_FULL, Outcome
+from mlbank.run.servers import servers
+from mlbank.run.values import Outcome
 from mlbank.run.watch import TICK, Stopped, Watch
 
 MAX_STOPS = 25
-MAX_LIMITS = 30  # a whole notebook may take this many times the limit of one cell
-MAX_SERVERS = 4
-ENVIRONMENT = {
-    **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
-    "JOBLIB_MULTIPROCESSING": "0",
-    "MPLBACKEND": "agg",
-    "NBGRADER_EXECUTION": "autograde",
-    "PATH": f"{os.path.dirname(sys.executable)}:/usr/local/bin:/usr/bin:/bin",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-}
-INHERITED = ("HOME", "TMPDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONPYCACHEPREFIX")
-START = "import sys; sys.path[:] = sys.argv[2:]; from mlbank.run.server import serve; serve(sys.argv[1])"
+MAX_LIMITS = 30  # A whole notebook may take this many times the limit of one cell.
+GRACE = 0.5  # seconds in which an interrupted cell must end
 
 
 class Exhausted(Exception):
     """So much of the notebook ran into limits that a person should look at it."""
-
-
-class Server:
-    def __init__(self, setup: wire.Setup) -> None:
-        self.control, theirs = socket.socketpair()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", START, msgspec.json.encode(setup).decode(), *setup.path, str(PACKAGE.parent)],
-                stdin=theirs.fileno(),
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                cwd="/",
-                env=ENVIRONMENT | {name: os.environ[name] for name in INHERITED if name in os.environ},
-                start_new_session=True,  # it must outlive a killed grader, to clear up
-            )
-
-    def close(self) -> str:
-        """Stop the server, and return its last words."""
-        self.control.close()
-        words = self.process.communicate()[1].decode(errors="replace")
-        return (words.strip().splitlines() or ["it was killed"])[-1]
-
-
-class _Servers(threading.local):
-    """A server hosts one child at a time, so each thread of each process has its own."""
-
-    def __init__(self) -> None:
-        self.open: dict[wire.Setup, Server] = {}
-
-    def get(self, setup: wire.Setup) -> Server:
-        server = self.open.pop(setup) if setup in self.open else None
-        self.open[setup] = server if server and server.process.poll() is None else Server(setup)
-        if len(self.open) > MAX_SERVERS:
-            self.open.pop(next(iter(self.open))).close()
-        return self.open[setup]
-
-    def close(self) -> None:
-        while self.open:
-            self.open.popitem()[1].close()
-
-    def disown(self) -> None:
-        while self.open:
-            self.open.popitem()[1].control.close()
-
-
-servers = _Servers()
-atexit.register(servers.close)
-os.register_at_fork(after_in_child=servers.disown)
-
-
-def setup_for(settings: Settings, hidden: Sequence[str], preload: Sequence[str], files: int) -> wire.Setup:
-    return wire.Setup(
-        preload=tuple(preload),
-        path=tuple(path for path in sys.path if os.path.isabs(path) and path != os.getcwd()),
-        readable=tuple(settings.readable),
-        hidden=(*hidden, str(BANK)),
-        confine=settings.confine,
-        run_as=settings.run_as,
-        memory=int(settings.memory_mb * MB),
-        disk=max(int(settings.disk_mb * MB), files),
-        output=int(settings.output_mb * MB),
-    )
 
 
 class Session:
@@ -140,33 +63,76 @@ class Session:
             self._send(ask)
             while isinstance(reply := self._receive(), wire.Need) and reply.name in ask.stand_ins:
                 self._send(wire.Supply(supply(reply)))
-            if not isinstance(reply, wire.Answer) or (reply.name, len(reply.outcomes)) != (ask.name, len(ask.cases)):
+            if not isinstance(reply, wire.Answer) or reply.name != ask.name:
+                raise Stopped("crash")
+            if len(reply.outcomes) not in (0, len(ask.cases)):
                 raise Stopped("crash")
             for outcome in reply.outcomes:
-                _raise_for(outcome.error)
+                self._check(outcome.error)
         except Stopped as stop:
             return self._stop(stop)
         return reply.outcomes
+
+    def written_files(self) -> dict[str, bytes]:
+        """What the notebook has written. Only another confined child may be given it, since its names can be any."""
+        self._revive()
+        try:
+            self.watch.start(self.seconds)
+            self._send(wire.Collect())
+            self.allowance += self.setup.disk
+            reply = self._receive(self.setup.disk)
+        except Stopped:
+            self.forget()
+            return {}
+        return reply.files if isinstance(reply, wire.Files) else {}
 
     def _until_stopped(self, steps: Sequence[wire.Step]) -> list[wire.Ran | Stopped]:
         results: list[wire.Ran | Stopped] = []
         try:
             self._send(wire.Run(list(steps)))
             for step in steps:
-                self.watch.start(self.seconds)
-                if not isinstance(reply := self._receive(), wire.Ran):
-                    raise Stopped("crash")
-                _raise_for(reply.error)
-                results.append(reply)
-                self.history.append(step)
+                results.append(self._result())
+                self.history += [step] if step.source and isinstance(results[-1], wire.Ran) else []
         except Stopped as stop:
             results.append(self._stop(stop))
         return results
+
+    def _result(self) -> wire.Ran | Stopped:
+        self.watch.start(self.seconds)
+        try:
+            reply = self._receive()
+        except Stopped as stop:
+            if stop.why != "timeout" or not self._interrupt():
+                raise
+            return self._count(stop)
+        if not isinstance(reply, wire.Ran):
+            raise Stopped("crash")
+        self._check(reply.error)
+        return reply
+
+    def _interrupt(self) -> bool:
+        """As nbgrader does, so that what the cell did before it hung still counts. Says whether the cell gave way."""
+        with suppress(Stopped, OSError):
+            os.killpg(self.pid, signal.SIGINT)
+            self.watch.start(GRACE)
+            reply = self._receive()
+            return isinstance(reply, wire.Ran) and reply.error == "KeyboardInterrupt"
+        return False
+
+    def _check(self, error: str) -> None:
+        if error == "MemoryError":  # What filled the memory may still be held.
+            raise Stopped("memory")
+        # Libraries report a full disk in many ways, and student code can claim one. So look at the disk itself.
+        if error and shutil.disk_usage(tempfile.gettempdir()).free < (self.setup.disk if error == "OSError" else MB):
+            raise Problem("the disk that holds the temporary folder is full")
 
     def _stop(self, stop: Stopped) -> Stopped:
         if self._server_gone():
             raise self._lost()
         self.forget()
+        return self._count(stop)
+
+    def _count(self, stop: Stopped) -> Stopped:
         self.stops += 1
         if self.stops > MAX_STOPS:
             raise Exhausted
@@ -217,12 +183,18 @@ class Session:
         while data:
             data = data[self._patiently(socket.socket.send, data) :]
 
-    def _receive(self) -> wire.Reply:
-        (size,) = wire.HEADER.unpack(self._take(wire.HEADER.size))
-        self.allowance -= size
-        if size > 5 * self.setup.output + 8 * MB or self.allowance < 0:
-            raise Stopped("crash")
-        return wire.read_reply(self._take(size))
+    def _receive(self, room: int = 0) -> wire.Reply:
+        while True:
+            (size,) = wire.HEADER.unpack(self._take(wire.HEADER.size))
+            self.allowance -= size
+            if size > room + 5 * self.setup.output + 8 * MB or self.allowance < 0:
+                raise Stopped("crash")
+            reply = wire.read_reply(self._take(size))
+            if not isinstance(reply, wire.Signal):
+                return reply
+            with suppress(OSError, OverflowError):
+                if reply.pid > 0 and os.getpgid(reply.pid) == self.pid:
+                    os.kill(reply.pid, reply.number)
 
     def _take(self, size: int) -> bytes:
         while len(self.unread) < size:
@@ -244,10 +216,3 @@ class Session:
                 continue
             except ConnectionError:
                 raise Stopped("crash") from None
-
-
-def _raise_for(error: str) -> None:
-    if error == "MemoryError":  # what filled the memory may still be held
-        raise Stopped("memory")
-    if error == DISK_FULL:
-        raise Problem("the disk that holds the temporary folder is full")

@@ -1,7 +1,6 @@
 """Calling a function, and reducing what it returns to plain, bounded data."""
 
 import copy
-import errno
 import io
 import math
 import numbers
@@ -16,7 +15,6 @@ import numpy as np
 MAX_ITEMS = 50_000
 MAX_DEPTH = 8
 MAX_TEXT = 1000
-DISK_FULL = "DiskFull"  # the machine's disk, which is never the student's fault
 
 
 class Opaque:
@@ -34,6 +32,7 @@ class Outcome(msgspec.Struct, array_like=True):
     message: str = ""
     printed: bool = False
     mutated: bool = False
+    kind: str = ""  # the name of the result's type, which plain data does not show
 
 
 class Sink(io.TextIOBase):
@@ -116,9 +115,8 @@ def plain(value: Any) -> Any:
 def failure(error: BaseException) -> Outcome:
     """An exception, under the name of the nearest class that Python or NumPy defines."""
     kind = next(c for c in type(error).__mro__ if c.__module__ in ("builtins", "numpy.linalg"))
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return Outcome(error=DISK_FULL)
-    return Outcome(error=kind.__name__, message=clean(str(error)[:MAX_TEXT]))
+    message = error.msg if isinstance(error, SyntaxError) else error
+    return Outcome(error=kind.__name__, message=clean(str(message)[:MAX_TEXT]))
 
 
 def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
@@ -127,7 +125,8 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
     sink = Sink(1)
     try:
         with redirect_stdout(sink), redirect_stderr(Sink(0)), np.errstate(all="ignore"):
-            outcome = Outcome(plain(function(*copies)))
+            result = function(*copies)
+            outcome = Outcome(plain(result), kind=clean(type(result).__name__[:80]))
     except (Exception, SystemExit) as error:
         outcome = failure(error)
     outcome.printed = bool(sink.parts)

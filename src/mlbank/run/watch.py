@@ -4,6 +4,7 @@ import os
 import time
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from mlbank.course.settings import MB, Settings
 
@@ -48,7 +49,7 @@ class Watch:
             family, scratch = server.children(recursive=True), server.cwd()
         except psutil.NoSuchProcess:
             raise Stopped("crash") from None
-        if len(family) > self.settings.processes + 2:  # the child and a question's fork are ours
+        if len(family) > self.settings.processes + 1:  # The first is ours.
             raise Stopped("processes")
         computed, memory, waiting = 0.0, 0, False
         for process in family:
@@ -63,13 +64,26 @@ class Watch:
         charge = 0 if growing else min(computed, passed) if waiting else passed
         self.spent += charge
         self.total += charge
-        # Each process has its own limit. Forks share pages, so their sum gets twice the room.
-        if memory > 2 * self.settings.memory_mb * MB:
+        # Each process has its own limit. Together they get twice the room, and pages that forks share count once.
+        if memory > 2 * self.settings.memory_mb * MB and _unshared(family) > 2 * self.settings.memory_mb * MB:
             raise Stopped("memory")
         if _too_full(scratch, [process.pid for process in family], self.disk):
             raise Stopped("disk")
         if self.spent > self.seconds or now - self.started > WALL_FACTOR * max(self.seconds, 10):
             raise Stopped("timeout")
+
+
+def _unshared(family: list[Any]) -> int:
+    import psutil
+
+    total = 0
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            try:
+                total += process.memory_full_info().pss
+            except (psutil.AccessDenied, AttributeError):
+                total += process.memory_info().rss
+    return total
 
 
 def _too_full(scratch: str, pids: list[int], room: int) -> bool:

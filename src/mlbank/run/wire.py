@@ -12,6 +12,7 @@ from mlbank.run.values import MAX_TEXT, Opaque, Outcome, plain
 HEADER = struct.Struct("<I")
 DTYPES = ("?", "<i8", "<f8")
 ARRAY, OPAQUE = 1, 2
+Form = Literal["reference", "array", "column"]  # in which a stand-in gives its values
 
 
 class Setup(Struct, frozen=True):
@@ -22,28 +23,40 @@ class Setup(Struct, frozen=True):
     readable: tuple[str, ...]
     hidden: tuple[str, ...]
     confine: bool
+    landlock: int  # the version whose rules apply
     run_as: str
     memory: int
     disk: int
     output: int
+    processors: int
 
 
 class Step(Struct, array_like=True):
-    """One statement, or a whole test cell."""
+    """A cell, or in the second reading one statement of it."""
 
-    role: Literal["given", "own", "answer", "test"]
-    code: list[bytes]  # marshalled by the trusted side; the value of the last is shown
-    file: str = ""
-    source: str = ""  # on a cell's first step
-    last: bool = False  # the cell ends here
-    functions: list[str] = []  # answers to keep as they stand after this step
-    variables: list[str] = []
-    originals: list[str] = []  # the lesson's own imports and functions, bound by this step
+    author: Literal["lesson", "test", "answer", "added"]
+    source: str
+    place: int = 0  # of its cell in the notebook
+    last: bool = True  # The cell ends here.
+    report: list[str] = []  # variables whose values are wanted afterwards
+
+
+class Mending(Struct):
+    """What the second reading may put right."""
+
+    functions: frozenset[str]  # answers that stay functions
+    definitions: dict[str, list[tuple[int, bool, list[str]]]]  # See repair.scripts.definitions.
 
 
 class Begin(Struct, tag=True):
-    files: dict[str, bytes]
-    draw: bool
+    files: dict[str, bytes] = {}
+    links: dict[str, str] = {}
+    draw: bool = False
+    guard: bool = False  # Tests run here, so they need the lesson's own names and libraries.
+    lesson_files: frozenset[str] = frozenset()
+    open_names: frozenset[str] = frozenset()  # These are the student's to bind.
+    shared_names: frozenset[str] = frozenset()  # The student's functions read these.
+    mending: Mending | None = None
 
 
 class Run(Struct, tag=True):
@@ -53,7 +66,12 @@ class Run(Struct, tag=True):
 class Ask(Struct, tag=True):
     name: str
     cases: list[list[Any]]
-    stand_ins: dict[str, bool]  # for each, whether the student's own version is safe to call
+    stand_ins: dict[str, Form] = {}
+    place: int = 0
+
+
+class Collect(Struct, tag=True):
+    """Asks for the files that the notebook wrote."""
 
 
 class Supply(Struct, tag=True):
@@ -71,12 +89,25 @@ class Ran(Struct, tag=True, omit_defaults=True):
     text: str = ""
     images: list[bytes] = []
     score: float | None = None  # what a test cell's last line is worth
-    kept: dict[str, Any] = {}
+    complained: bool = False  # The lesson's own code wrote to standard error.
+    newer_syntax: bool = False  # The syntax error is none in a newer Python.
+    values: dict[str, Any] = {}
 
 
 class Answer(Struct, tag=True):
     name: str
-    outcomes: list[Outcome]
+    outcomes: list[Outcome]  # There are none if no function has that name.
+
+
+class Files(Struct, tag=True):
+    files: dict[str, bytes]
+
+
+class Signal(Struct, tag=True):
+    """Asks for a signal to one of the child's own processes, where the kernel cannot tell those from others."""
+
+    pid: int
+    number: int
 
 
 class Need(Struct, tag=True):
@@ -91,8 +122,8 @@ class Died(Struct, tag=True):
     pass
 
 
-Order = Begin | Run | Ask | Supply
-Reply = Ready | Ran | Answer | Need | Died
+Order = Begin | Run | Ask | Supply | Collect
+Reply = Ready | Ran | Answer | Need | Files | Signal | Died
 
 
 def _pack(value: Any) -> msgpack.Ext:
@@ -126,12 +157,11 @@ def read_reply(body: bytes) -> Reply:
     except (msgspec.DecodeError, ValueError, IndexError, RecursionError, OverflowError, struct.error):
         return Died()
     if isinstance(reply, Ran):
-        reply.kept = {name: plain(value) for name, value in reply.kept.items()}
+        reply.values = {name: plain(value) for name, value in reply.values.items()}
         reply.message = reply.message[:MAX_TEXT]
     elif isinstance(reply, Answer):
-        reply.outcomes = [
-            Outcome(plain(o.value), o.error, o.message[:MAX_TEXT], o.printed, o.mutated) for o in reply.outcomes
-        ]
+        for outcome in reply.outcomes:
+            outcome.value, outcome.message = plain(outcome.value), outcome.message[:MAX_TEXT]
     elif isinstance(reply, Need):
         reply.args = [plain(value) for value in reply.args]
         reply.kwargs = {name: plain(value) for name, value in reply.kwargs.items()}

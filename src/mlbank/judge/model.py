@@ -1,0 +1,40 @@
+"""The model answer goes first. What it fails on this machine is never a student's zero."""
+
+from dataclasses import dataclass, field
+
+from mlbank.course.verdicts import Status
+from mlbank.judge.reading import Marked, Result, failed
+from mlbank.run.watch import Stopped
+
+
+@dataclass(frozen=True)
+class ModelRun:
+    """How one source notebook fared."""
+
+    faults: dict[str, str] = field(default_factory=dict)  # by question, the cause
+    noisy: frozenset[str] = frozenset()  # tests that write to standard error even so
+
+    @classmethod
+    def of(cls, marked: Marked) -> "ModelRun":
+        # A source notebook that gives no answer shows nothing about the test.
+        lost = {name: v for name, v in marked.verdicts.items() if v.status not in (Status.CORRECT, Status.MISSING)}
+        faults = {name: v.detail or _error_before(marked, name) or v.message for name, v in lost.items()}
+        return cls(faults, frozenset(marked.noisy))
+
+
+def _error_before(marked: Marked, question: str) -> str:
+    """The test's own error, after the first error above it, which may well explain it."""
+    errors: list[Result] = []
+    for cell, results in marked.readings[0].results.items() if marked.readings else ():
+        own = cell.is_check and cell.cell.grade_id == question
+        if own or not (errors or cell.is_check):
+            errors += [result for _turn, result in results if failed(result)]
+        if own:
+            break
+    return "; then ".join(map(_described, errors))
+
+
+def _described(result: Result) -> str:
+    if isinstance(result, Stopped):
+        return f"it runs into the {result.why} limit"
+    return " ".join(f"{result.error}: {result.message[:200]}".split()).rstrip(":")

@@ -1,0 +1,55 @@
+"""Which of a bank lesson's pictures and visible checks can be left out, because no later code could tell."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from mlbank.course.code import RANDOM, Statement
+from mlbank.exercise import STUDENT_ID
+from mlbank.repair.work import WorkCell
+
+# Code that uses one of these can see a name, or an earlier cell, without naming it.
+INTROSPECTION = re.compile(r"globals|locals|vars|dir|eval|exec|get_ipython|__main__|In|Out|_+i*\d*|_[io]h")
+STATELESS = ("import", "function", "constant", "stub")
+
+
+def unobservable(cells: Sequence[WorkCell]) -> set[WorkCell]:
+    """The cells that carry no marks, bind no name that is read later, and reach no data that is read later."""
+    optional = {each for each in cells if not each.by_student and each.cell.role in ("picture", "test")}
+    leads_to: dict[str, set[str]] = defaultdict(set)
+    data = {RANDOM}
+    for each in cells:
+        for s in each.statements:
+            for name in s.names.binds | s.names.changes:
+                leads_to[name] |= s.names.deferred if each in optional else s.names.reads
+            if s.kind not in STATELESS:
+                data |= s.names.binds | s.names.changes
+    needed: set[str] = set()
+    skipped = set()
+    for each in reversed(cells):
+        if each.is_check:
+            needed |= _reach({each.cell.grade_id, STUDENT_ID}, leads_to)
+        uses = _reach(_free_names(each.statements), leads_to)
+        affects = (uses & data).union(*(s.names.binds for s in each.statements))
+        if each in optional and needed.isdisjoint(affects) and not any(map(INTROSPECTION.fullmatch, needed)):
+            skipped.add(each)
+        else:
+            needed = needed.difference(*(s.assigned for s in each.statements)) | uses
+    return skipped
+
+
+def _free_names(statements: Sequence[Statement]) -> set[str]:
+    """What a cell takes from the cells before it."""
+    free: set[str] = set()
+    for statement in reversed(statements):
+        free = (free - statement.assigned) | statement.names.reads
+    return free
+
+
+def _reach(names: set[str], leads_to: dict[str, set[str]]) -> set[str]:
+    reached, pending = set(names), list(names)
+    while pending:
+        new = leads_to.get(pending.pop(), set()) - reached
+        reached |= new
+        pending += new
+    return reached

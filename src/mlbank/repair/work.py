@@ -1,0 +1,73 @@
+"""A handed-in notebook beside its lesson: in the student's order for the first reading, and mended for the second."""
+
+from dataclasses import dataclass, field
+
+from mlbank.course.code import Statement, filled_names, statements_of
+from mlbank.course.lesson import Lesson
+from mlbank.course.notebook import Cell
+
+MAX_NOTES = 20
+OPEN = ("answer", "manual")  # These cells are the student's to write in.
+LOCKED = ("given", "test")  # These are always the lesson's.
+
+
+@dataclass(eq=False)
+class WorkCell:
+    cell: Cell
+    position: int = 0  # in the hand-in, counted from 1
+    slot: int | None = None  # the index of the lesson's cell that it stands for
+    by_student: bool = True  # False for the lesson's own text, and for an untouched stub
+    additions: tuple[Statement, ...] | None = None  # of an edited locked cell, all that is kept
+
+    @property
+    def statements(self) -> tuple[Statement, ...]:
+        if self.additions is not None:
+            return self.additions
+        return statements_of(self.cell.source) if self.cell.kind == "code" else ()
+
+    @property
+    def fills(self) -> set[str]:
+        return filled_names(self.statements)
+
+    @property
+    def is_check(self) -> bool:
+        return not self.by_student and self.cell.role == "test"
+
+
+@dataclass
+class Work:
+    lesson: Lesson
+    handed_in: list[WorkCell]
+    originals: list[WorkCell]  # the lesson's cells, by slot
+    as_written: list[WorkCell] = field(default_factory=list)  # the code of the first reading
+    mended: list[WorkCell] = field(default_factory=list)  # the lesson as released, with the student's cells in place
+    filled: dict[int, WorkCell] = field(default_factory=dict)  # by slot, the cell in which the student answered
+    homes: dict[str, WorkCell] = field(default_factory=dict)  # by name, the cell that gives the answer
+    present: set[int] = field(default_factory=set)  # the slots that the hand-in has
+    rearranged: bool = False  # A cell was moved, lost, repeated, retyped, or edited although it is locked.
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < MAX_NOTES and text not in self.notes:
+            self.notes.append(text)
+
+    def note_damage(self, text: str) -> None:
+        self.rearranged = True
+        self.note(text)
+
+    def role(self, cell: WorkCell) -> str:
+        return "added" if cell.slot is None else self.lesson.cells[cell.slot].role
+
+    def answer_to(self, question: str) -> WorkCell | None:
+        home = self.homes.get(question) if self.lesson.banked else None
+        return home or self.filled.get(self.lesson.answer_slot.get(question, -1))
+
+    def code_of(self, question: str) -> str:
+        """The answer's cell and, in a bank exercise, the cells that go on with it before its check."""
+        home = self.answer_to(question)
+        if not home or not self.lesson.banked or home not in self.as_written:
+            return home.cell.source if home else ""
+        below = self.as_written[self.as_written.index(home) + 1 :]
+        end = next((i for i, each in enumerate(below) if each.is_check and each.cell.grade_id == question), 0)
+        cells = [home, *(each for each in below[:end] if each.by_student and question in each.fills)]
+        return "\n\n".join(each.cell.source for each in cells)

@@ -1,0 +1,195 @@
+"""IPython's shell as a notebook has it, with its output kept and its errors noted, not printed."""
+
+import ast
+import re
+import subprocess
+import sys
+import traceback
+from binascii import a2b_base64
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Self
+
+from IPython.core.compilerop import CachingCompiler
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.events import EventManager, available_events
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets import Type
+from traitlets.config import Config
+
+from mlbank.run.values import Sink
+
+INSTALLER = re.compile(r"\s*(\S+\s+)?(-m\s+)?(pip3?|conda|mamba|uv|apt(-get)?)\b")
+# Nothing is installed for a hand-in, and the others of these talk to a notebook's front end.
+IDLE_MAGICS = "pip uv conda mamba micromamba autosave clear less more man connect_info qtconsole"
+WARM_UP = ("def f(x):\n    return x\nf([0.5])", "1 / 0", "%precision", "f = lambda: (")
+
+
+class _Compiler(CachingCompiler):
+    """Notes the file name under which each cell is compiled."""
+
+    latest, by_lesson = "", False
+    lesson_files: set[str]
+
+    def get_code_name(self, raw_code: str, transformed_code: str, number: int) -> str:
+        self.latest = super().get_code_name(raw_code, transformed_code, number)
+        if self.by_lesson:
+            self.lesson_files.add(self.latest)
+        return self.latest
+
+
+class _Results(DisplayHook):
+    shell: Any
+
+    def write_output_prompt(self) -> None:
+        pass
+
+    def update_user_ns(self, result: Any) -> None:
+        self.shell.results.append(result)
+        super().update_user_ns(result)
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        self.shell.display_pub.publish(format_dict)
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
+
+
+class _Displays(DisplayPublisher):
+    def publish(self, data: Any, *_args: Any, **_options: Any) -> None:
+        self.shell.keep(data)
+
+    def clear_output(self, wait: bool = False) -> None:
+        pass
+
+
+class _Events(EventManager):
+    held = False  # Figures stay open between the statements of one cell.
+
+    def trigger(self, event: str, *args: Any, **kwargs: Any) -> None:
+        if not (self.held and event == "post_execute"):
+            super().trigger(event, *args, **kwargs)
+
+
+class ZMQInteractiveShell(InteractiveShell):
+    """Libraries know a notebook by this class's name, by its `kernel`, and by IPKernelApp in its configuration."""
+
+    displayhook_class = Type(_Results)
+    display_pub_class = Type(_Displays)
+    compiler_class = Type(_Compiler)
+    kernel = SimpleNamespace(get_parent=lambda *_channel: {})
+    compile: _Compiler
+    events: _Events
+    display_formatter: Any
+    output: Sink
+    images: list[bytes]
+    results: list[Any]  # the values that the latest cell showed
+    errors: list[BaseException | None]
+
+    @classmethod
+    def start(cls, folder: Path, room: int) -> Self:
+        config = Config(HistoryManager={"enabled": False}, IPKernelApp={"parent_appname": ""})
+        shell = cls.instance(config=config, ipython_dir=str(folder))
+        shell.output, shell.images, shell.image_room = Sink(room), [], 0
+        shell.results, shell.errors = [], []
+        shell.draw(0)
+        for name in IDLE_MAGICS.split():
+            shell.register_magic_function(lambda _line: None, "line", name)
+        return shell
+
+    def warm_up(self) -> None:
+        """Do the first of everything here, once, and not in every child."""
+        for source in WARM_UP:
+            self.execute(source)
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.subplots()[1].plot([0, 1], label="line")
+            self.execute("pass")
+        self.reset(new_session=True)
+        self.output.take()
+
+    def execute(self, source: str, last: bool = True) -> BaseException | None:
+        """Run a cell, and return its first error. That may come from inside a magic, which goes on."""
+        self.results, self.errors, self.events.held = [], [], not last
+        result = self.run_cell(source, store_history=True)
+        return next((e for e in (*self.errors, result.error_before_exec, result.error_in_exec) if e is not None), None)
+
+    def line_of(self, error: BaseException) -> int:
+        """Where in the latest cell `error` was raised."""
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = (line for frame, line in frames if frame.f_code.co_filename == self.compile.latest)
+        line = next(lines, getattr(error, "lineno", 0))
+        return line if isinstance(line, int) else 0
+
+    def draw(self, room: int) -> None:
+        """Figures are rendered only while there is `room` for them, since that is slow."""
+        self.image_room = room
+        self.display_formatter.active_types = ["text/plain", *(["image/png"] if room > 0 else [])]
+
+    def keep(self, bundle: dict[str, Any]) -> None:
+        if image := bundle.get("image/png"):
+            image = image if isinstance(image, bytes) else a2b_base64(image)
+            self.draw(self.image_room - len(image))
+            self.images += [image] if self.image_room > 0 else []
+        elif "text/plain" in bundle:
+            self.output.write(f"{bundle['text/plain']}\n")
+
+    def showtraceback(self, exc_tuple: Any = None, *_args: Any, **_options: Any) -> None:
+        self.errors.append(exc_tuple[1] if isinstance(exc_tuple, tuple) else sys.exception())
+
+    def showsyntaxerror(self, *_args: Any, **_options: Any) -> None:
+        self.showtraceback()
+
+    def showindentationerror(self) -> None:
+        self.showtraceback()
+
+    def _format_exception_for_storage(self, *_args: Any, **_options: Any) -> dict[str, Any]:
+        return {}  # A traceback takes longer to format than a notebook takes to run.
+
+    def _tee(self, channel: str) -> Any:
+        return nullcontext()  # IPython would keep all that is printed, without limit.
+
+    def init_events(self) -> None:
+        self.events = _Events(self, available_events)
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def transform_cell(self, raw_cell: str) -> str:
+        """IPython reads every cell several times in search of magics. Plain Python has none, unless it is one line."""
+        with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            if len(raw_cell.strip().splitlines()) > 1 and not self.input_transformers_post and ast.parse(raw_cell):
+                return raw_cell if raw_cell.endswith("\n") else f"{raw_cell}\n"
+        return super().transform_cell(raw_cell)
+
+    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
+        return super().run_line_magic(magic_name, _brief(magic_name, line), _stack_depth + 1)
+
+    def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
+        return super().run_cell_magic(magic_name, _brief(magic_name, line), cell)
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    def enable_matplotlib(self, gui: Any = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def system(self, cmd: str) -> None:
+        """IPython's own wants a terminal."""
+        if not INSTALLER.match(cmd):
+            command = self.var_expand(cmd, depth=1)
+            done = subprocess.run(command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            self.user_ns["_exit_code"] = done.returncode
+            print(done.stdout.decode(errors="replace"), end="")
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+
+def _brief(magic: str, line: str) -> str:
+    """With no option, %timeit takes seconds to print a figure that no code can read."""
+    return f"-n1 -r1 {line}" if magic == "timeit" and not line.lstrip().startswith("-") else line
+
+
+Shell = ZMQInteractiveShell
