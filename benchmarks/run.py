@@ -20,7 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from classes import ORDINARY, fill, kind_of, make_course
+from classes import fill, kind_of, make_course
 
 from mlbank.course.folders import BANK, CONFIG, PACKAGE, Course
 
@@ -122,8 +122,8 @@ def the_bank(folder: Path) -> None:
 
 
 def ordinary(folder: Path) -> None:
-    taken = ours(course(folder, ORDINARY, 200), 200)
-    row("`grade`, 200 of an ordinary assignment", taken, Stock(folder, ORDINARY, 20).scaled(200))
+    for name, what in (("ordinary", "an ordinary assignment"), ("analysis", "a pandas and scikit-learn homework")):
+        row(f"`grade`, 200 of {what}", ours(course(folder, name, 200), 200), Stock(folder, name, 20).scaled(200))
 
 
 def hanging(folder: Path) -> None:

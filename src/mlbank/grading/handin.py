@@ -48,7 +48,7 @@ def run_models(assignment: Assignment) -> dict[str, ModelRun]:
     sources = {f"{lesson.name}.ipynb": autograded.model_notebook(lesson) for lesson in assignment.lessons}
     for lesson in assignment.lessons:
         found = Found([lesson.full(cell) for cell in lesson.cells], f"{lesson.name}.ipynb", {}, [], sources)
-        space = _workspace(assignment, lesson, found, {}, written)
+        space = _workspace(assignment, lesson, found, {}, written, None)
         prove_usable(space.session(None))
         try:
             marked = _mark(space, None, written)
@@ -69,7 +69,7 @@ def grade_handin(assignment: Assignment, models: ModelRuns, handin: HandIn) -> G
             for lesson in assignment.lessons:
                 found = notebooks[lesson.name]
                 if isinstance(found, Found):
-                    space = _workspace(assignment, lesson, found, handin.links, written)
+                    space = _workspace(assignment, lesson, found, handin.links, written, models[lesson.name])
                     marked = _mark(space, models[lesson.name], written)
                     result.add(space.work, _graded(space.work, marked, models[lesson.name], found), marked)
                     result.files |= autograded.companions(found.files | assignment.files)
@@ -97,7 +97,12 @@ def _not_found(problem: Problem | None) -> Verdict:
 
 
 def _workspace(
-    assignment: Assignment, lesson: Lesson, found: Found, links: dict[str, str], written: dict[str, bytes]
+    assignment: Assignment,
+    lesson: Lesson,
+    found: Found,
+    links: dict[str, str],
+    written: dict[str, bytes],
+    model: ModelRun | None,
 ) -> Workspace:
     """As in nbgrader, the assignment's files replace the student's, and its notebooks share one folder."""
     theirs = found.notebooks | found.files
@@ -105,8 +110,9 @@ def _workspace(
         name: data for name, data in assignment.files.items() if name not in assignment.editable or name not in theirs
     }
     files = _overlaid(_overlaid(theirs, ours), written)
-    passes_on = lesson is not assignment.lessons[-1]
-    return Workspace(assignment, line_up(lesson, found.cells), files, links | assignment.links, passes_on)
+    work, modules = line_up(lesson, found.cells), model.modules if model else ()
+    collects = model is None or lesson is not assignment.lessons[-1]
+    return Workspace(assignment, work, files, links | assignment.links, modules, collects)
 
 
 def _overlaid(below: dict[str, bytes], above: dict[str, bytes]) -> dict[str, bytes]:
@@ -145,7 +151,7 @@ def _mark(space: Workspace, model: ModelRun | None, written: dict[str, bytes]) -
         return Marked(dict.fromkeys(lesson.questions, verdict), [])
     marked.readings[0].mention_failures()
     for reading in reversed(marked.readings):
-        written |= reading.written
+        written |= reading.leftovers.files
     return marked
 
 

@@ -13,13 +13,16 @@ class ModelRun:
 
     faults: dict[str, str] = field(default_factory=dict)  # by question, the cause
     noisy: frozenset[str] = frozenset()  # tests that write to standard error even so
+    modules: tuple[str, ...] = ()  # that it loads, as students' answers will
 
     @classmethod
     def of(cls, marked: Marked) -> "ModelRun":
         # A source notebook that gives no answer shows nothing about the test.
         lost = {name: v for name, v in marked.verdicts.items() if v.status not in (Status.CORRECT, Status.MISSING)}
         faults = {name: v.detail or _error_before(marked, name) or v.message for name, v in lost.items()}
-        return cls(faults, frozenset(marked.noisy))
+        return cls(
+            faults, frozenset(marked.noisy), tuple(marked.readings[0].leftovers.modules if marked.readings else ())
+        )
 
 
 def _error_before(marked: Marked, question: str) -> str:

@@ -38,7 +38,8 @@ class Workspace:
     work: Work
     files: dict[str, bytes]
     links: dict[str, str]
-    passes_on: bool = False  # A later notebook of the hand-in gets the files that this one writes.
+    modules: Sequence[str] = ()  # that the model answer loaded
+    collects: bool = False  # What the notebook leaves behind is wanted.
 
     def first_reading(self) -> "Reading":
         return Reading(self, scripts.first_reading(self.work))
@@ -75,7 +76,7 @@ class Workspace:
         )
         largest = max(map(len, self.files.values()), default=0)
         setup = setup_for(assignment.settings, assignment.hidden, sorted(preload), largest)
-        return Session(setup, assignment.settings, begin, self.seconds)
+        return Session(setup, assignment.settings, begin, self.seconds, self.modules)
 
 
 @dataclass(eq=False)
@@ -84,7 +85,7 @@ class Reading:
     turns: list[Turn]
     mending: wire.Mending | None = None
     results: dict[WorkCell, list[tuple[Turn, Result]]] = field(default_factory=lambda: defaultdict(list))
-    written: dict[str, bytes] = field(default_factory=dict)
+    leftovers: wire.Leftovers = field(default_factory=wire.Leftovers)
 
     def run(
         self, ask: Callable[["Reading", Turn, dict[str, Any]], None] | None = None, variables: Collection[str] = ()
@@ -101,8 +102,8 @@ class Reading:
                         self.results[turn.cell].append((turn, result))
                     elif ask:
                         ask(self, turn, result.values if isinstance(result, wire.Ran) else {})
-            if self.space.passes_on:
-                self.written = self.session.written_files()
+            if self.space.collects:
+                self.leftovers = self.session.leftovers()
 
     def _batches(self, variables: Collection[str]) -> Iterator[Sequence[Turn]]:
         """The child runs on by itself until a function is to be asked."""
@@ -128,7 +129,7 @@ class Reading:
         stopped = {id(turn) for turn, result in self.failures() if isinstance(result, Stopped)}
         turns = [t for t in self.turns if id(t) not in stopped and (not t.question or t.question in questions)]
         end = max(number for number, turn in enumerate(turns, 1) if turn.question)
-        return Reading(replace(self.space, passes_on=False), turns[:end], self.mending)
+        return Reading(replace(self.space, collects=False), turns[:end], self.mending)
 
     def failures(self, cell: WorkCell | None = None) -> Iterator[tuple[Turn, Result]]:
         for results in self.results.values() if cell is None else [self.results.get(cell, [])]:

@@ -16,14 +16,17 @@ ALIKE = 0.6  # A cell that shares this much of its lines with a locked cell is a
 
 def line_up(lesson: Lesson, cells: list[Cell]) -> Work:
     handed_in = [WorkCell(cell, position) for position, cell in enumerate(cells, 1)]
-    originals = [
-        WorkCell(cell if cell.role in OPEN else lesson.full(cell), slot=slot, by_student=False)
-        for slot, cell in enumerate(lesson.cells)
-    ]
-    work = Work(lesson, handed_in, originals)
+    work = Work(lesson, handed_in, [_original(lesson, slot) for slot in range(len(lesson.cells))])
     for step in (identify_cells, put_back, keep_additions, choose_answers, find_answers, restore_lesson):
         step(work)
     return work
+
+
+def _original(lesson: Lesson, slot: int) -> WorkCell:
+    """A bank exercise's hidden test is the judge's to ask, so only the visible check is run."""
+    cell = lesson.cells[slot]
+    visible = statements_of(cell.source) if lesson.banked and cell.role == "test" else None
+    return WorkCell(cell if cell.role in OPEN else lesson.full(cell), slot=slot, by_student=False, part=visible)
 
 
 def _gist(source: str) -> str:
@@ -106,7 +109,7 @@ def keep_additions(work: Work) -> None:
         if work.role(each) in LOCKED and each.cell.kind == "code":
             theirs, taken = {_gist(s.source) for s in original.statements}, original.fills
             mine = (s for s in each.statements if _gist(s.source) not in theirs)
-            each.additions = tuple(
+            each.part = tuple(
                 s for s in mine if not s.names.binds or s.names.binds - taken or s.source.startswith(("for ", "while "))
             )
             edited = _("Cell {number} is the lesson's and was edited. The original was restored.", number=each.position)

@@ -17,12 +17,12 @@ class WorkCell:
     position: int = 0  # in the hand-in, counted from 1
     slot: int | None = None  # the index of the lesson's cell that it stands for
     by_student: bool = True  # False for the lesson's own text, and for an untouched stub
-    additions: tuple[Statement, ...] | None = None  # of an edited locked cell, all that is kept
+    part: tuple[Statement, ...] | None = None  # the statements that are run, if not all
 
     @property
     def statements(self) -> tuple[Statement, ...]:
-        if self.additions is not None:
-            return self.additions
+        if self.part is not None:
+            return self.part
         return statements_of(self.cell.source) if self.cell.kind == "code" else ()
 
     @property

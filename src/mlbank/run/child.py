@@ -82,7 +82,7 @@ def main(channel: int, shell: Shell) -> None:
             for step in order.steps:
                 kernel.reply(kernel.run(step))
         else:
-            kernel.reply(kernel.answer(order) if isinstance(order, wire.Ask) else kernel.written_files())
+            kernel.reply(kernel.answer(order) if isinstance(order, wire.Ask) else kernel.leftovers())
 
 
 def _lay_out(begin: wire.Begin) -> None:
@@ -98,7 +98,7 @@ def _lay_out(begin: wire.Begin) -> None:
 class Kernel:
     def __init__(self, shell: Shell, begin: wire.Begin) -> None:
         self.shell, self.names, self.begin = shell, shell.user_ns, begin
-        self.pid, self.folder = os.getpid(), os.getcwd()
+        self.pid, self.folder, self.preloaded = os.getpid(), os.getcwd(), len(sys.modules)
         self.guard = Guard(shell, begin)
         self.mender = Mender(shell, self.guard, begin.mending) if begin.mending else None
         shell.compile.lesson_files = {os.path.join(self.folder, name) for name in begin.lesson_files}
@@ -122,6 +122,8 @@ class Kernel:
             if step.source and shell.compile.by_lesson:
                 guarded = step.author == "test" and self.begin.guard
                 stack.enter_context(self.guard.test_cell() if guarded else self.guard.lesson_cell())
+                if guarded:
+                    shell.let_inspect(step.source)
             error = shell.execute(step.source, step.last) if step.source else None
         if error is not None:
             outcome = failure(error)
@@ -160,7 +162,7 @@ class Kernel:
         self.names.update(theirs)
         return wire.Answer(ask.name, outcomes)
 
-    def written_files(self) -> wire.Files:
+    def leftovers(self) -> wire.Leftovers:
         files = {}
         for folder, _subfolders, names in os.walk(self.folder):
             for path in (Path(folder, name) for name in names if "__pycache__" not in folder):
@@ -168,7 +170,9 @@ class Kernel:
                 with suppress(OSError):
                     if name.isprintable() and path.is_file() and not path.is_symlink():
                         files[name] = path.read_bytes()
-        return wire.Files({name: data for name, data in files.items() if data != self.begin.files.get(name)})
+        written = {name: data for name, data in files.items() if data != self.begin.files.get(name)}
+        modules = [name for name in list(sys.modules)[self.preloaded :] if type(name) is str and name.isprintable()]
+        return wire.Leftovers(written, modules)
 
 
 def _is_newer(source: str) -> bool:

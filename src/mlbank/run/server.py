@@ -10,8 +10,10 @@ import os
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 import traceback
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,7 +22,7 @@ import msgspec
 from mlbank.run import child
 from mlbank.run.confine import PR_SET_CHILD_SUBREAPER, Confinement, prctl
 from mlbank.run.shell import Shell
-from mlbank.run.wire import HEADER, Setup
+from mlbank.run.wire import HEADER, IMPORT, Setup
 
 
 def serve(setup_json: str) -> None:
@@ -31,22 +33,40 @@ def serve(setup_json: str) -> None:
         scratch = Path(folder)
         # The shell comes first, since libraries decide as they load whether they are in a notebook.
         shell = Shell.start(scratch / ".ipython", setup.output)
-        for module in setup.preload:
-            with suppress(Exception):  # The notebook's own import will report it.
-                importlib.import_module(module)
+        _import(setup.preload)
         confinement = Confinement(setup, scratch)
         os.chdir(scratch)
         os.environ.update(HOME=folder, TMPDIR=folder, XDG_CACHE_HOME=folder)
         tempfile.tempdir = folder
         child.prepare(setup, shell)
-        _wipe(scratch)
-        gc.freeze()
         with suppress(ConnectionError):
-            while descriptors := socket.recv_fds(control, 1, 1)[1]:
-                _host(control, descriptors[0], confinement, scratch)
+            while True:
+                gc.freeze()
+                _wipe(scratch)
+                order, descriptors, *_ = socket.recv_fds(control, 1, 1)
+                if descriptors:
+                    _host(control, descriptors[0], confinement)
+                elif order == IMPORT:
+                    _import(_parts_of_loaded_libraries(control))
+                else:
+                    break
+        _wipe(scratch)
 
 
-def _host(control: socket.socket, channel: int, confinement: Confinement, scratch: Path) -> None:
+def _import(modules: Iterable[str]) -> None:
+    for module in modules:
+        with suppress(Exception):  # The notebook's own import will report it.
+            importlib.import_module(module)
+
+
+def _parts_of_loaded_libraries(control: socket.socket) -> list[str]:
+    """Libraries load much of themselves only on first use. A library that is not here yet may be unsafe to fork."""
+    (size,) = HEADER.unpack(control.recv(HEADER.size, socket.MSG_WAITALL))
+    names = control.recv(size, socket.MSG_WAITALL).decode().split()
+    return [name for name in names if name not in sys.modules and name.partition(".")[0] in sys.modules]
+
+
+def _host(control: socket.socket, channel: int, confinement: Confinement) -> None:
     pid = os.fork()
     if pid == 0:
         try:
@@ -69,7 +89,6 @@ def _host(control: socket.socket, channel: int, confinement: Confinement, scratc
         with suppress(ChildProcessError):
             while True:
                 os.waitpid(-pid, 0)
-        _wipe(scratch)
 
 
 def _wipe(scratch: Path) -> None:

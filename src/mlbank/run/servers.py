@@ -31,6 +31,7 @@ START = "import sys; sys.path[:] = sys.argv[2:]; from mlbank.run.server import s
 
 class Server:
     def __init__(self, setup: wire.Setup) -> None:
+        self.loaded: Sequence[str] = ()
         self.control, theirs = socket.socketpair()
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
         with theirs:
@@ -43,6 +44,13 @@ class Server:
                 env=ENVIRONMENT | inherited | {"PYTHONPATH": os.pathsep.join([str(STARTUP), *setup.path])},
                 start_new_session=True,  # it must outlive a killed grader, to clear up
             )
+
+    def load(self, modules: Sequence[str]) -> None:
+        """Import these once, for every later child."""
+        if modules and modules != self.loaded:
+            names = " ".join(modules).encode()
+            self.control.sendall(wire.IMPORT + wire.HEADER.pack(len(names)) + names)
+            self.loaded = modules
 
     def close(self) -> str:
         """Stop the server, and return its last words."""

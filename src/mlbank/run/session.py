@@ -28,7 +28,10 @@ class Exhausted(Exception):
 class Session:
     """One notebook's state: the steps that have run, in a child that is replaced when it has to be."""
 
-    def __init__(self, setup: wire.Setup, settings: Settings, begin: wire.Begin, seconds: float) -> None:
+    def __init__(
+        self, setup: wire.Setup, settings: Settings, begin: wire.Begin, seconds: float, modules: Sequence[str] = ()
+    ) -> None:
+        self.modules = modules  # The notebook is likely to import these.
         self.setup, self.settings, self.begin, self.seconds = setup, settings, begin, seconds
         self.history: list[wire.Step] = []
         self.channel: socket.socket | None = None
@@ -45,7 +48,7 @@ class Session:
         if self.channel:
             self.spent += self.watch.total
             with suppress(OSError):
-                self.server.control.sendall(b".")
+                self.server.control.sendall(wire.STOP)
             self.channel.close()
             self.channel = None
 
@@ -73,8 +76,8 @@ class Session:
             return self._stop(stop)
         return reply.outcomes
 
-    def written_files(self) -> dict[str, bytes]:
-        """What the notebook has written. Only another confined child may be given it, since its names can be any."""
+    def leftovers(self) -> wire.Leftovers:
+        """Only another confined child may be given the files, since their names can be any."""
         self._revive()
         try:
             self.watch.start(self.seconds)
@@ -83,8 +86,8 @@ class Session:
             reply = self._receive(self.setup.disk)
         except Stopped:
             self.forget()
-            return {}
-        return reply.files if isinstance(reply, wire.Files) else {}
+            return wire.Leftovers()
+        return reply if isinstance(reply, wire.Leftovers) else wire.Leftovers()
 
     def _until_stopped(self, steps: Sequence[wire.Step]) -> list[wire.Ran | Stopped]:
         results: list[wire.Ran | Stopped] = []
@@ -167,7 +170,8 @@ class Session:
         self.channel, theirs = socket.socketpair()
         try:
             with theirs:
-                socket.send_fds(self.server.control, [b"+"], [theirs.fileno()])
+                self.server.load(self.modules)
+                socket.send_fds(self.server.control, [wire.FORK], [theirs.fileno()])
             self.pid = int.from_bytes(self.server.control.recv(wire.HEADER.size, socket.MSG_WAITALL), "little")
             self.channel.sendall(wire.frame(self.begin))
             ready = wire.frame(wire.Ready())

@@ -11,10 +11,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Self
 
+import numpy as np
 from IPython.core.compilerop import CachingCompiler
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.events import EventManager, available_events
+from IPython.core.formatters import DisplayFormatter
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets import Type
 from traitlets.config import Config
@@ -65,10 +67,25 @@ class _Displays(DisplayPublisher):
         pass
 
 
+class _Formats(DisplayFormatter):
+    parent: Any
+
+    def format(self, obj: Any, *args: Any, **options: Any) -> Any:
+        if _is_from(obj, "matplotlib.figure"):
+            self.parent.note_shown(obj)
+        return super().format(obj, *args, **options)
+
+
 class _Events(EventManager):
     held = False  # Figures stay open between the statements of one cell.
 
+    def register(self, event: str, function: Any) -> None:
+        if getattr(function, "__name__", "") != "_draw_all_if_interactive":  # See note_shown.
+            super().register(event, function)
+
     def trigger(self, event: str, *args: Any, **kwargs: Any) -> None:
+        if event == "post_execute":
+            self.shell.inspecting = False
         if not (self.held and event == "post_execute"):
             super().trigger(event, *args, **kwargs)
 
@@ -85,6 +102,8 @@ class ZMQInteractiveShell(InteractiveShell):
     display_formatter: Any
     output: Sink
     images: list[bytes]
+    undrawn: list[Any]
+    inspecting = False
     results: list[Any]  # the values that the latest cell showed
     errors: list[BaseException | None]
 
@@ -93,7 +112,7 @@ class ZMQInteractiveShell(InteractiveShell):
         config = Config(HistoryManager={"enabled": False}, IPKernelApp={"parent_appname": ""})
         shell = cls.instance(config=config, ipython_dir=str(folder))
         shell.output, shell.images, shell.image_room = Sink(room), [], 0
-        shell.results, shell.errors = [], []
+        shell.results, shell.errors, shell.undrawn = [], [], []
         shell.draw(0)
         for name in IDLE_MAGICS.split():
             shell.register_magic_function(lambda _line: None, "line", name)
@@ -108,6 +127,7 @@ class ZMQInteractiveShell(InteractiveShell):
             self.execute("pass")
         self.reset(new_session=True)
         self.output.take()
+        self.undrawn.clear()
 
     def execute(self, source: str, last: bool = True) -> BaseException | None:
         """Run a cell, and return its first error. That may come from inside a magic, which goes on."""
@@ -126,6 +146,23 @@ class ZMQInteractiveShell(InteractiveShell):
         """Figures are rendered only while there is `room` for them, since that is slow."""
         self.image_room = room
         self.display_formatter.active_types = ["text/plain", *(["image/png"] if room > 0 else [])]
+
+    def note_shown(self, figure: Any) -> None:
+        """Showing a figure draws it, which settles its colours and sizes. That is slow, so it waits for a test to look."""
+        self.undrawn.append(figure)
+        if self.inspecting:
+            self._draw_shown()
+
+    def let_inspect(self, source: str) -> None:
+        """Before a test: draw the figures shown so far if it names a part of one, and any that it shows itself."""
+        self.inspecting = True
+        if self.undrawn and any(_holds_a_plot(self.user_ns.get(word)) for word in re.findall(r"\w+", source)):
+            self._draw_shown()
+
+    def _draw_shown(self) -> None:
+        while self.undrawn:
+            with suppress(Exception):  # A figure that cannot be drawn costs no marks.
+                self.undrawn.pop().draw_without_rendering()
 
     def keep(self, bundle: dict[str, Any]) -> None:
         if image := bundle.get("image/png"):
@@ -149,6 +186,9 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def _tee(self, channel: str) -> Any:
         return nullcontext()  # IPython would keep all that is printed, without limit.
+
+    def init_display_formatter(self) -> None:
+        self.display_formatter = _Formats(parent=self)
 
     def init_events(self) -> None:
         self.events = _Events(self, available_events)
@@ -185,6 +225,15 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def ask_exit(self) -> None:
         raise SystemExit
+
+
+def _is_from(value: Any, *packages: str) -> bool:
+    return str(type(value).__module__).startswith(packages)
+
+
+def _holds_a_plot(value: Any) -> bool:
+    items = value.flat[:1] if type(value) is np.ndarray else value[:2] if type(value) in (list, tuple) else ()
+    return any(_is_from(each, "matplotlib", "mpl_toolkits", "seaborn") for each in (value, *items))
 
 
 def _brief(magic: str, line: str) -> str:

@@ -12,6 +12,7 @@ from mlbank.run.values import MAX_TEXT, Opaque, Outcome, plain
 HEADER = struct.Struct("<I")
 DTYPES = ("?", "<i8", "<f8")
 ARRAY, OPAQUE = 1, 2
+FORK, IMPORT, STOP = b"+", b"i", b"."  # what the server can be told
 Form = Literal["reference", "array", "column"]  # in which a stand-in gives its values
 
 
@@ -71,7 +72,7 @@ class Ask(Struct, tag=True):
 
 
 class Collect(Struct, tag=True):
-    """Asks for the files that the notebook wrote."""
+    """Asks what the notebook leaves behind."""
 
 
 class Supply(Struct, tag=True):
@@ -99,8 +100,9 @@ class Answer(Struct, tag=True):
     outcomes: list[Outcome]  # There are none if no function has that name.
 
 
-class Files(Struct, tag=True):
-    files: dict[str, bytes]
+class Leftovers(Struct, tag=True):
+    files: dict[str, bytes] = {}  # that the notebook wrote
+    modules: list[str] = []  # that it loaded
 
 
 class Signal(Struct, tag=True):
@@ -123,7 +125,7 @@ class Died(Struct, tag=True):
 
 
 Order = Begin | Run | Ask | Supply | Collect
-Reply = Ready | Ran | Answer | Need | Files | Signal | Died
+Reply = Ready | Ran | Answer | Need | Leftovers | Signal | Died
 
 
 def _pack(value: Any) -> msgpack.Ext:
