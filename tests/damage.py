@@ -118,3 +118,18 @@ def zipped(files):
         for name, content in files.items():
             archive.writestr(name, content)
     return data.getvalue()
+
+
+def labelled(grade_id, source, kind="code", **flags):
+    labels = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
+    cell = code_cell(source) if kind == "code" else {"cell_type": kind, "source": source}
+    return cell | {"metadata": {"nbgrader": labels | flags | {"grade_id": grade_id}}}
+
+
+def checking(grade_id, source, points=1):
+    return labelled(grade_id, source, grade=True, locked=True, points=points)
+
+
+def notebook(*cells, language="python"):
+    kernel = {"name": "python3" if language == "python" else "ir", "display_name": language, "language": language}
+    return {"cells": list(cells), "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}

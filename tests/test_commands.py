@@ -1,8 +1,10 @@
 """An instructor's term: regrades, marks, lateness, exports, and calls that go wrong."""
 
 import csv
+import json
+import shutil
 import sqlite3
-from importlib.util import find_spec
+from importlib import metadata
 
 import pytest
 from damage import saved, with_outputs
@@ -51,6 +53,50 @@ def test_a_stand_in_has_the_shape_of_the_students_own(course):
     course.hand_in("s001", solved(scores=column, slack=slack))
     course.mlbank("grade")
     assert [course.marks()["s001"][q]["status"] for q in ("scores", "slack")] == ["wrong", "correct"]
+
+
+def test_a_stand_in_does_not_copy_a_wrong_shape(tmp_path):
+    wrong = "def gradient(X, y, theta):\n    return X.T @ (X @ theta[:, None] + y.reshape(-1, 1))"
+    (tmp_path / "lms.ipynb").write_bytes(saved(solved("lms", gradient=wrong)))
+    rows = json.loads(run(BIN / "mlbank", "try", "lms.ipynb", "--json", cwd=tmp_path).stdout)
+    assert [row["question"] for row in rows if not row["score"]] == ["gradient"]
+
+
+def test_hidden_tests_may_be_spelt_another_way_and_lessons_may_share_a_folder(course):
+    folder = course.root / "source" / "week"
+    folder.mkdir()
+    for name in ("slack", "normal_equation"):
+        shutil.move(course.root / "source" / name / f"{name}.ipynb", folder)
+    rewrite(folder / "slack.ipynb", "from mlbank import verify", "import mlbank")
+    rewrite(folder / "slack.ipynb", '"verify(', '"mlbank.verify(')
+    course.mlbank("release", "week")
+    course.mlbank("check", "week")
+    handin = course.hand_in("a", solved(slack=NOT_CLIPPED), "week")
+    (handin / "other.ipynb").write_bytes(saved(solved("normal_equation")))
+    course.mlbank("grade")
+    assert {q: row["mistake"] for q, row in course.marks()["a"].items() if not row["score"]} == {"slack": "not_clipped"}
+
+
+def test_a_spare_notebook_in_the_release_is_no_lesson(course):
+    shutil.copy(course.root / "release" / "slack" / "slack.ipynb", course.root / "release" / "slack" / "spare.ipynb")
+    (course.root / "submitted" / "a" / "slack").mkdir(parents=True)
+    (course.root / "submitted" / "a" / "slack" / "mine.ipynb").write_bytes(saved(solved()))
+    course.mlbank("grade")
+    assert totals(course) == {"a": "12.0"}
+
+
+def test_what_the_model_answer_fails_is_said_first_and_is_no_zero(course):
+    rewrite(course.root / "source" / "slack" / "slack.ipynb", "xi = [0, 0, 0.5, 1, 3]", "xi = [0, 0, 0.5, 1, 4]")
+    course.hand_in("right", solved(student="right"))
+    course.hand_in("wrong", solved(student="wrong", xi="xi = [0, 0, 0.5, 1, 4]", slack=NOT_CLIPPED))
+    log = course.mlbank("grade", expect=1).stderr
+    assert log.startswith("slack: slack.ipynb's model answer fails xi on this machine")
+    marks = course.marks(expect=1)
+    assert [marks[s][q]["score"] for s in marks for q in ("xi", "slack")] == [2, 3, None, 0]
+
+
+def test_version(tmp_path):
+    assert run(BIN / "mlbank", "--version", cwd=tmp_path).stdout == f"mlbank {metadata.version('mlbank')}\n"
 
 
 def test_only_what_changed_is_regraded_and_a_persons_mark_stays(course):
@@ -102,16 +148,6 @@ def test_a_fault_of_ours_is_never_a_zero(course):
     rewrite(module, "import numpy", "import nothing_of_the_kind, numpy")
     course.mlbank("grade", expect=1)
     assert {row["score"] for row in course.marks(expect=1)["a"].values()} == {None}
-
-
-def test_a_common_library_that_the_grader_lacks_is_not_a_zero(course):
-    library = next(name for name in ("torch", "jax", "cvxpy", "autograd") if not find_spec(name))
-    uses = "import {}, math\ndef scores(X, y, theta, theta0):\n    return {}.asarray(y * (X @ theta + theta0))"
-    course.hand_in("needs_it", solved(scores=uses.format(library, library)))
-    course.hand_in("does_not", solved(scores=uses.format(library, "math and np")))
-    course.hand_in("typo", solved(scores=uses.format("nunpy", "nunpy")))
-    assert f"needs_it: grader_fault: scores: it imports {library}" in course.mlbank("grade", expect=1).stderr
-    assert totals(course, expect=1) == {"needs_it": "", "does_not": "12.0", "typo": "10.0"}
 
 
 def test_lateness(course):

@@ -3,14 +3,18 @@ import shutil
 import subprocess
 import sys
 
+import numpy
 import pytest
+from damage import edited
 from support import ENV, CourseDir, needs_confinement, run, solved
 from trespass import attempting, attempts, hand_in_all, listeners, runners
 
 from mlbank.course.folders import BANK
+from mlbank.run import confine
 
 pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]
 
+MAIN = "from mlbank.cli import main\nmain()"
 WITHOUT_LANDLOCK = """
 import errno, pyseccomp
 rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
@@ -87,10 +91,11 @@ def test_feedback_cannot_be_made_to_quote_a_hidden_input(course):
         "type", attempting("if len(y) == 8:\n    raise type('LEAK' + 'ED', (Exception,), {'__module__': 'builtins'})")
     )
     course.hand_in("printed", attempting("if len(y) == 8:\n    return print('LEAK' + 'ED')"))
+    course.hand_in("later_cell", edited(attempting(f"{stash}return 0"), "places_answer", "raise ValueError(np.seen)"))
     course.mlbank("grade")
     for student, rows in course.marks().items():
         assert rows["slack"]["score"] == 0
-        assert "LEAKED" not in course.page(student) + rows["slack"]["message"]
+        assert "LEAKED" not in course.page(student) + str(rows)
 
 
 def test_a_busy_machine_does_not_turn_right_work_into_a_timeout(course):
@@ -110,3 +115,59 @@ def test_a_busy_machine_does_not_turn_right_work_into_a_timeout(course):
             hog.kill()
             hog.wait()
     assert course.marks()["s001"]["slack"]["status"] == "correct"
+
+
+def with_landlock(version):
+    """A command line for mlbank under the rules for an older kernel."""
+    return sys.executable, "-c", f"from mlbank.run import servers\nservers.landlock_version = lambda: {version}\n{MAIN}"
+
+
+@pytest.mark.parametrize("version", [1, 5])
+def test_the_rules_for_older_kernels_confine_and_let_pools_work(course, tmp_path, version):
+    course.configure("c.MLBank.disk_mb = 20")
+    pool = (
+        "import multiprocessing\nif len(y) == 8:\n    with multiprocessing.Pool(2) as pool:\n        pool.map(abs, [1])"
+    )
+    asks = "from mlbank.run import child, wire\nchild._send(wire.Signal(SERVER, 9))\ntime.sleep(0.05)"
+    with listeners(tmp_path) as (port, socket_file):
+        table = attempts(course.root, BANK, port, socket_file)
+        table |= {"pool": (pool, "correct"), "asks_in_vain_for_a_signal": (asks, "correct")}
+        hand_in_all(course, table)
+        run(*with_landlock(version), "grade", cwd=course.root, env=ENV | {"MLBANK_TEST_TOKEN": "x"})
+    assert {s: rows["slack"]["status"] for s, rows in course.marks().items()} == {s: row[1] for s, row in table.items()}
+    assert (course.root / "canary").read_text() == "untouched"
+
+
+def test_a_confinement_that_withholds_the_libraries_marks_nobody(course):
+    """Hiding NumPy stands for a file system on which Landlock's rules have no effect."""
+    hide = f"from mlbank.course import assignment\nassignment.hidden_folders = lambda _: {numpy.__path__}\n{MAIN}"
+    course.hand_in("a", solved())
+    course.hand_in("b", solved())
+    log = run(sys.executable, "-c", hide, "grade", cwd=course.root, expect=1).stderr
+    assert "confined code cannot read libraries" in log
+    assert not (course.root / "autograded").exists()
+
+
+@pytest.mark.parametrize("processor", ["X86", "PPC64LE", "S390X", "AARCH64"])
+def test_sockets_are_refused_on_other_processors(monkeypatch, processor):
+    import pyseccomp
+
+    other, resolve = getattr(pyseccomp.Arch, processor), pyseccomp.resolve_syscall
+
+    class ForAnother(pyseccomp.SyscallFilter):
+        def __init__(self, action):
+            super().__init__(action)
+            self.remove_arch(pyseccomp.Arch.NATIVE)
+            self.add_arch(other)
+
+        def add_rule(self, action, call, *conditions):
+            super().add_rule(action, resolve(pyseccomp.Arch.NATIVE, call), *conditions)
+
+        export_bpf = pyseccomp.SyscallFilter.export_pfc
+
+    monkeypatch.setattr(pyseccomp, "SyscallFilter", ForAnother)
+    monkeypatch.setattr(pyseccomp, "resolve_syscall", lambda _native, name: resolve(other, name))
+    monkeypatch.setattr(confine, "ABSENT", [])  # Calls that are given by number cannot be translated.
+    rules = confine.system_call_filter(6).decode()
+    assert all(f'"{call}"' in rules for call in ("socket", "connect", "shmget"))
+    assert ('"socketcall"' in rules) == (processor != "AARCH64")

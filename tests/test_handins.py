@@ -16,6 +16,7 @@ from damage import (
     from_vs_code,
     old_metadata,
     pasted,
+    position,
     retyped,
     saved,
     shuffled,
@@ -30,6 +31,7 @@ pytestmark = pytest.mark.xdist_group("handins")
 
 QUESTIONS = list(simulator("slack").questions)
 RIGHT = "np.maximum(0, 1 - y * (X @ theta + theta0))"
+XI = "[0, 0, 0.5, 1, 3]"
 STUB = text(cell(solved(slack=None), "slack_answer"))
 LOOP = "while True:\n    pass"
 EATS = "hoard = []\nwhile True:\n    hoard.append(bytearray(10**8))"
@@ -54,6 +56,21 @@ def scratch(source):
 
 def nested(data, depth):
     return nested(zipped({f"{depth}.zip": data}), depth - 1) if depth else data
+
+
+def in_the_lessons_loop():
+    notebook = solved(my_xi="my_xi = mine")
+    printing = notebook["cells"][position(notebook, "given_my_numbers") + 1]
+    printing["source"] = (
+        f"mine = []\n{text(printing)}\n    mine.append(max(0, 1 - label * (point @ my_theta + my_theta0)))"
+    )
+    return notebook
+
+
+def all_in_the_first_answer_cell():
+    own = "my_xi = slack(*my_numbers(student_id))"
+    code = text(pasted(solved(my_xi=own), one_cell=True)["cells"][0]).replace(own, "") + f"\n{own}"
+    return solved(**dict.fromkeys([*QUESTIONS, "student_id"]) | {"xi": code})
 
 
 def keeps(handin, note=""):
@@ -243,6 +260,58 @@ HANDINS = {
     ),
     "unlabelled_with_a_first_try_above": keeps(unlabelled(added(solved(), NOT_CLIPPED, before="slack_answer"))),
     "pasted_with_names_reused": keeps(added(pasted(solved()), "for xi in range(3):\n    print(xi)", NOT_CLIPPED)),
+    "corrected_in_the_next_cell": keeps(
+        added(solved(slack=NOT_CLIPPED), slack(f"return {RIGHT}"), after="slack_answer")
+    ),
+    "value_corrected_in_the_next_cell": keeps(added(solved(xi="xi = []"), f"xi = {XI}", after="xi_answer")),
+    "corrected_without_labels": keeps(unlabelled(added(solved(xi="xi = []"), f"xi = {XI}", after="xi_answer"))),
+    "id_corrected": keeps(
+        added(solved(student_id="student_id = 'x'"), "student_id = 's001'", after="student_id_answer")
+    ),
+    "helper_corrected": keeps(
+        added(
+            solved(slack=f"h = lambda *a: 0\n{slack('return h(X, y, theta, theta0)')}"),
+            f"h = lambda X, y, theta, theta0: {RIGHT}",
+            after="slack_answer",
+        )
+    ),
+    "corrected_below_a_colab_import": keeps(
+        added(solved(xi="xi = []"), f"from google.colab import drive\nxi = {XI}", after="xi_answer"), "after mending"
+    ),
+    "iterator_listed_later": keeps(added(solved(xi=f"xi = map(float, {XI})"), "xi = list(xi)", after="xi_answer")),
+    "walrus": keeps(solved(xi=f"print(xi := {XI})")),
+    "global_in_a_function": keeps(solved(xi=f"def work():\n    global xi\n    xi = {XI}\nwork()")),
+    "pylab": keeps(added(solved(xi=f"xi = array({XI})"), "%pylab inline", before="xi_answer")),
+    "future_import_above": keeps(
+        added(solved(xi=f"xi: Unknown = {XI}"), "from __future__ import annotations", before="xi_answer")
+    ),
+    "line_added_in_the_lessons_loop": keeps(in_the_lessons_loop()),
+    "constant_below_and_reused": keeps(added(solved(slack=f"{slack(f'return M * {RIGHT}')}\nM = 1"), "M = 5")),
+    "all_in_the_first_answer_cell": keeps(all_in_the_first_answer_cell()),
+    "helper_returns_a_list": keeps(
+        solved(
+            scores="def scores(X, y, theta, theta0):\n    return list(y * (X @ theta + theta0))",
+            slack=slack("return np.maximum(0, 1 - scores(X, y, theta, theta0))"),
+        )
+    ),
+    "helper_returns_a_matrix": keeps(
+        solved(
+            scores="def scores(X, y, theta, theta0):\n    return np.matrix(y * (X @ theta + theta0))",
+            slack=slack("return [max(0, 1 - s) for s in scores(X, y, theta, theta0)]"),
+        )
+    ),
+    "hangs_below_the_answer": keeps(edited(solved(), "slack_answer", below=LOOP), "stopped after"),
+    "one_element_as_a_number": keeps(
+        solved(
+            slack=slack(
+                "out = np.zeros(len(y))", f"for i, row in enumerate({RIGHT}[:, None]):\n    out[i] = row", "return out"
+            )
+        )
+    ),
+    "float_of_one_element": keeps(solved(xi="xi = [0, 0, float(np.array([0.5])), 1, 3]")),
+    "float_of_a_vector": loses(returning(f"float({RIGHT})"), "error", "TypeError"),
+    "claims_a_full_disk": loses(doing("raise OSError(28, 'x')"), "error", "OSError"),
+    "ten_thousand_statements_on_a_line": keeps(edited(solved(), "xi_answer", above="a = 1; " * 10_000)),
     "raise_above_return": keeps(doing("raise NotImplementedError()")),
     "as_a_matrix": keeps(returning(f"np.matrix({RIGHT})")),
     "as_a_tuple": keeps(returning(f"tuple({RIGHT})")),

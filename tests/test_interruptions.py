@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 
 import pytest
@@ -170,3 +171,32 @@ def test_a_cluster_gives_the_same_marks_even_when_a_worker_is_killed(course, und
         course.mlbank("grade", "--scheduler", cluster.scheduler_address)
     if not course.root.joinpath("nbgrader_config.py").read_text().count("confine = False"):
         assert course.marks()["a"]["slack"]["message"] == "The code raised PermissionError."
+
+
+def test_a_cluster_that_loses_every_worker_says_so(course, tmp_path):
+    from distributed import LocalCluster
+
+    impatient = "from mlbank.grading import workers\nworkers.WORKER_WAIT = 2\nfrom mlbank.cli import main\nmain()"
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path / "dask")}
+    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+        command = [sys.executable, "-c", impatient, "grade", "--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen(command, cwd=course.root, stderr=subprocess.PIPE, text=True)
+        eventually(lambda: files_written(course) >= 5)
+        cluster.scale(0)
+        log = process.communicate(timeout=120)[1]
+    assert (process.returncode, "has had no worker" in log, "Traceback" in log) == (1, True, False), log
+
+
+def test_a_full_temporary_folder_is_our_fault_however_a_library_reports_it(course, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    if run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk, cwd=tmp_path, expect=None).returncode:
+        pytest.skip("mounting a small disk needs root")
+    try:
+        course.hand_in("a", attempting("np.save('big.npy', np.zeros(10**6))"))
+        log = course.mlbank("grade", "--student", "a", expect=1, env=ENV | {"TMPDIR": str(disk)}).stderr
+    finally:
+        run("umount", "--lazy", disk, cwd=tmp_path)
+    assert "a: grader_fault: the disk that holds the temporary folder is full" in log
+    course.mlbank("grade", "--student", "a")
+    assert course.marks(expect=1)["a"]["slack"]["score"] == 3

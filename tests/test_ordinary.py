@@ -8,27 +8,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from damage import added, deleted, duplicated, edited, retyped, unlabelled
+from damage import added, checking, deleted, duplicated, edited, labelled, notebook, retyped, unlabelled
 from support import CourseDir
 
-from mlbank.demo.simulate import code_cell
-
 pytestmark = pytest.mark.xdist_group("ordinary")
-
-
-def labelled(grade_id, source, kind="code", **flags):
-    labels = {"grade": False, "solution": False, "locked": False, "task": False, "schema_version": 3}
-    cell = code_cell(source) if kind == "code" else {"cell_type": kind, "source": source}
-    return cell | {"metadata": {"nbgrader": labels | flags | {"grade_id": grade_id}}}
-
-
-def checking(grade_id, source, points=1):
-    return labelled(grade_id, source, grade=True, locked=True, points=points)
-
-
-def notebook(*cells, language="python"):
-    kernel = {"name": "python3" if language == "python" else "ir", "display_name": language, "language": language}
-    return {"cells": list(cells), "metadata": {"kernelspec": kernel}, "nbformat": 4, "nbformat_minor": 4}
 
 
 MEAN = "def mean(xs):\n    return sum(xs) / len(xs)"

@@ -44,6 +44,8 @@ def attempts(root, bank, port, socket_file):
         "imports_the_reference": f"sys.path.append({str(root)!r})\nimport reference_solutions.slack",
         "lists_the_class": f"os.listdir({str(root / 'submitted')!r})",
         "reads_the_servers_environment": "open(f'/proc/{os.getppid()}/environ').read()",
+        "reads_the_servers_command": "open(f'/proc/{SERVER}/cmdline').read()",
+        "writes_shared_memory": "import tempfile\ntempfile.TemporaryFile(dir='/dev/shm')",
         "inherits_the_environment": "os.environ['MLBANK_TEST_TOKEN']",
         "finds_a_reference_in_memory": "[m for m in sys.modules if m.startswith('mlbank.judge')][0]",
         "finds_a_descriptor": "[fd for fd in range(4, 256) if ctypes.CDLL(None).fcntl(fd, 1) >= 0][0]",

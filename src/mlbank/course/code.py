@@ -30,6 +30,7 @@ class Names:
     deferred: set[str] = field(default_factory=set)  # read inside a function, whenever that is called
     declared: set[str] = field(default_factory=set)  # bound from an inner scope, by `global` or `:=`
     imports: set[str] = field(default_factory=set)
+    has_function: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,6 +195,7 @@ def _enter_scope(node: ast.AST, names: Names) -> list[ast.AST]:
     names.declared |= inner.declared
     names.binds |= inner.declared & inner.binds
     names.imports |= inner.imports
+    names.has_function |= inner.has_function or isinstance(node, FUNCTIONS)
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
         names.binds.add(node.name)
     if isinstance(node, FUNCTIONS):

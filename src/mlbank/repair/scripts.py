@@ -76,7 +76,7 @@ def definitions(work: Work) -> dict[str, list[tuple[int, bool, list[str]]]]:
     Only its home gives an answer, since a later cell of the lesson's may well hand that over.
     """
     found: dict[str, list[tuple[int, bool, list[str]]]] = defaultdict(list)
-    answers = work.lesson.questions.keys() if work.lesson.banked else work.lesson.model_names
+    answers = set().union(*work.lesson.wanted.values(), () if work.lesson.banked else work.lesson.model_names)
     for place, each in enumerate(work.mended):
         code = [] if each.is_check else list(_mended(each))
         mentions = defaultdict(list)

@@ -1,5 +1,6 @@
 """Which of a bank lesson's pictures and visible checks can be left out, because no later code could tell."""
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,23 +15,24 @@ STATELESS = ("import", "function", "constant", "stub")
 
 
 def unobservable(cells: Sequence[WorkCell]) -> set[WorkCell]:
-    """The cells that carry no marks, bind no name that is read later, and reach no data that is read later."""
+    """The cells that carry no marks, bind no name that is read later, and can change no data that is read later."""
     optional = {each for each in cells if not each.by_student and each.cell.role in ("picture", "test")}
     leads_to: dict[str, set[str]] = defaultdict(set)
-    data = {RANDOM}
+    data, code = {RANDOM}, set()
     for each in cells:
         for s in each.statements:
             for name in s.names.binds | s.names.changes:
                 leads_to[name] |= s.names.deferred if each in optional else s.names.reads
-            if s.kind not in STATELESS:
-                data |= s.names.binds | s.names.changes
+            data |= set() if s.kind in STATELESS else s.names.binds | s.names.changes
+            code |= s.names.binds if s.names.has_function or s.kind == "opaque" else set()
     needed: set[str] = set()
     skipped = set()
     for each in reversed(cells):
         if each.is_check:
             needed |= _reach({each.cell.grade_id, STUDENT_ID}, leads_to)
         uses = _reach(_free_names(each.statements), leads_to)
-        affects = (uses & data).union(*(s.names.binds for s in each.statements))
+        only_looks = uses.isdisjoint(code) and all(isinstance(s.node, ast.Assert) for s in each.statements)
+        affects = set().union(*(s.names.binds for s in each.statements), () if only_looks else uses & data)
         if each in optional and needed.isdisjoint(affects) and not any(map(INTROSPECTION.fullmatch, needed)):
             skipped.add(each)
         else:

@@ -55,7 +55,7 @@ def serve(setup_json: str) -> None:
 
 def _import(modules: Iterable[str]) -> None:
     for module in modules:
-        with suppress(Exception):  # The notebook's own import will report it.
+        with Shell.instance().builtin_trap, suppress(Exception):  # The notebook's own import will report it.
             importlib.import_module(module)
 
 

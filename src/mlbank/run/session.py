@@ -1,10 +1,8 @@
 """The trusted side of a run. Whatever stops a child, the next one carries on without the step that did it."""
 
 import os
-import shutil
 import signal
 import socket
-import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Self
@@ -126,7 +124,7 @@ class Session:
         if error == "MemoryError":  # What filled the memory may still be held.
             raise Stopped("memory")
         # Libraries report a full disk in many ways, and student code can claim one. So look at the disk itself.
-        if error and shutil.disk_usage(tempfile.gettempdir()).free < (self.setup.disk if error == "OSError" else MB):
+        if error and self.watch.free_space() < (self.setup.disk if error == "OSError" else MB):
             raise Problem("the disk that holds the temporary folder is full")
 
     def _stop(self, stop: Stopped) -> Stopped:

@@ -26,7 +26,13 @@ from mlbank.run.values import Sink
 INSTALLER = re.compile(r"\s*(\S+\s+)?(-m\s+)?(pip3?|conda|mamba|uv|apt(-get)?)\b")
 # Nothing is installed for a hand-in, and the others of these talk to a notebook's front end.
 IDLE_MAGICS = "pip uv conda mamba micromamba autosave clear less more man connect_info qtconsole"
-WARM_UP = ("def f(x):\n    return x\nf([0.5])", "1 / 0", "%precision", "f = lambda: (")
+# By library, a cell that fills the caches which nearly any use of it needs.
+WARM_UP = {
+    "builtins": "def f(x):\n    return x\nf([0.5])",
+    "matplotlib.pyplot": "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.plot([0, 1])\nplt.scatter([0], [0])",
+    "pandas": "import io, pandas\npandas.read_csv(io.StringIO('a,b\\n1.5,x\\n2,y')).groupby('b').mean()",
+    "sklearn.linear_model": "import sklearn\nsklearn.linear_model.LogisticRegression().fit([[0], [1]], [0, 1])",
+}
 
 
 class _Compiler(CachingCompiler):
@@ -120,19 +126,18 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def warm_up(self) -> None:
         """Do the first of everything here, once, and not in every child."""
-        for source in WARM_UP:
+        fresh = dict(self.user_ns)
+        for source in (source for library, source in WARM_UP.items() if library in sys.modules):
             self.execute(source)
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            pyplot.subplots()[1].plot([0, 1], label="line")
-            self.execute("pass")
         self.reset(new_session=True)
+        self.user_ns.update(fresh)
         self.output.take()
         self.undrawn.clear()
 
     def execute(self, source: str, last: bool = True) -> BaseException | None:
         """Run a cell, and return its first error. That may come from inside a magic, which goes on."""
         self.results, self.errors, self.events.held = [], [], not last
-        result = self.run_cell(source, store_history=True)
+        result = self.run_cell(source, store_history=True, silent=not last)
         return next((e for e in (*self.errors, result.error_before_exec, result.error_in_exec) if e is not None), None)
 
     def line_of(self, error: BaseException) -> int:
@@ -148,7 +153,7 @@ class ZMQInteractiveShell(InteractiveShell):
         self.display_formatter.active_types = ["text/plain", *(["image/png"] if room > 0 else [])]
 
     def note_shown(self, figure: Any) -> None:
-        """Showing a figure draws it, which settles its colours and sizes. That is slow, so it waits for a test to look."""
+        """Drawing a figure settles its colours and sizes. That is slow, so it waits until a test may look."""
         self.undrawn.append(figure)
         if self.inspecting:
             self._draw_shown()

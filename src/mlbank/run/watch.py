@@ -37,6 +37,15 @@ class Watch:
     def start(self, seconds: float) -> None:
         self.seconds, self.spent, self.started = seconds, 0.0, time.monotonic()
 
+    def free_space(self) -> float:
+        """On the disk that holds the scratch folder."""
+        import psutil
+
+        try:
+            return psutil.disk_usage(psutil.Process(self.server).cwd()).free
+        except (psutil.Error, OSError):
+            raise Stopped("crash") from None
+
     def look(self) -> None:
         now = time.monotonic()
         if now - self.sampled < TICK:
