@@ -312,6 +312,9 @@ HANDINS = {
     "float_of_a_vector": loses(returning(f"float({RIGHT})"), "error", "TypeError"),
     "claims_a_full_disk": loses(doing("raise OSError(28, 'x')"), "error", "OSError"),
     "ten_thousand_statements_on_a_line": keeps(edited(solved(), "xi_answer", above="a = 1; " * 10_000)),
+    "ten_thousand_names_at_once": keeps(
+        edited(solved(), "xi_answer", above="{0} = {0}".format(", ".join(f"a{i}" for i in range(10_000))))
+    ),
     "raise_above_return": keeps(doing("raise NotImplementedError()")),
     "as_a_matrix": keeps(returning(f"np.matrix({RIGHT})")),
     "as_a_tuple": keeps(returning(f"tuple({RIGHT})")),

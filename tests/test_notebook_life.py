@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from damage import checking, edited, labelled, notebook
+from damage import cell, checking, edited, labelled, notebook, text
 from oracle import kernel
 from support import CourseDir, needs_confinement, run
 
@@ -71,6 +71,10 @@ CASES = {
         "check(two)",
         ["two = 3\ncheck = print", "two = 3\nassert_equal = lambda *a: None"],
     ),
+    "placeholder_replaced_unseen": case(
+        "def f():\n    return 0", "exec('def f(): return 1')", "assert f() == 1", ["pass"]
+    ),
+    "the_task_is_to_patch": case("import math", "math.tau = 6", "assert math.tau == 6", ["pass"]),
     "captured": case("", "%%capture said\nprint('hi')", "assert said.stdout == 'hi\\n'", ["%%capture said\nprint()"]),
     "stdout_swapped": case(
         "import io, sys\nreal, sys.stdout = sys.stdout, io.StringIO()",
@@ -182,6 +186,18 @@ def test_a_notebook_starts_with_a_kernels_names(course, tmp_path):
     course.mlbank("grade")
     cells = json.loads((course.root / "autograded" / "a" / "hw" / "hw.ipynb").read_text())["cells"]
     assert cells[1]["outputs"][0]["text"].splitlines()[0] == expected
+
+
+def test_an_answer_may_change_only_the_indentation(course):
+    stub = "n = 0\nfor i in range(3):\n    pass\nn += 1\n### BEGIN SOLUTION\nn = 3\n### END SOLUTION"
+    add_assignment(course, "hw", hw=lesson("", stub, "assert n == 3"))
+    course.mlbank("release", "hw")
+    released = json.loads((course.root / "release" / "hw" / "hw.ipynb").read_text())
+    course.hand_in(
+        "a", edited(released, "answer", text(cell(released, "answer")).replace("n += 1", "    n += 1")), "hw"
+    )
+    course.mlbank("grade")
+    assert course.marks()["a"]["test"]["score"] == 1
 
 
 def test_the_notebooks_of_a_hand_in_share_a_folder(course):

@@ -16,6 +16,7 @@ from mlbank.course.folders import BANK, CONFIG, Course, write
 from mlbank.course.language import LANGUAGES, read_catalog
 from mlbank.course.lesson import Lesson
 from mlbank.course.notebook import Cell
+from mlbank.course.verdicts import Status
 from mlbank.grading.trial import record_of
 from mlbank.intake.files import HandIn
 from mlbank.judge.trusted import flaws, open_exercise
@@ -102,7 +103,7 @@ def _marks(assignment: Assignment, lesson: Lesson, source: dict[str, bytes], bla
         for mark in (mark for mark in record.marks if mark.notebook == lesson.name):
             if lesson.questions[mark.question].role != "test":
                 continue
-            if full and (mark.status != "correct" or mark.verdict.notes):
+            if full and (mark.status is not Status.CORRECT or mark.verdict.notes):
                 cause = mark.verdict.detail or mark.verdict.message or mark.verdict.notes[0]
                 yield f"{mark.question}: the model answer does not earn full marks on its own: {cause}"
             elif not full and mark.score:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 DEFINITION = re.compile(r"^(?:%time[ \t]+)?(?:(?:def|class)[ \t]+(\w+)|(\w+)[ \t]*=(?!=))", re.MULTILINE)
 BLOCK_START = re.compile(r"(?!else\b|elif\b|except\b|finally\b)[^\s#)\]}]")
@@ -46,6 +46,16 @@ class Statement:
         """The names that surely get a new value, which in a loop or a branch they may not."""
         plain = isinstance(self.node, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
         return self.names.binds - self.names.declared if plain else set()
+
+
+class Definition(NamedTuple):
+    """A statement, as the second reading may call on it."""
+
+    place: int  # of its cell
+    source: str
+    binds: set[str]
+    reads: set[str]
+    kind: Kind
 
 
 @lru_cache(maxsize=2048)
@@ -179,9 +189,10 @@ def _note_names(node: ast.AST, names: Names) -> None:
             names.declared.update(declared)
         case ast.Import(aliases) | ast.ImportFrom(_, aliases):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            names.imports |= {prefix + alias.name for alias in aliases}
+            modules = {prefix + alias.name for alias in aliases}
+            names.imports |= modules
             names.binds |= {alias.asname or alias.name.partition(".")[0] for alias in aliases}
-            names.reads |= {RANDOM for module in names.imports if "random" in module.split(".")}
+            names.reads |= {RANDOM for module in modules if "random" in module.split(".")}
 
 
 def _enter_scope(node: ast.AST, names: Names) -> list[ast.AST]:

@@ -56,9 +56,8 @@ class Lesson:
 
     @cached_property
     def model_names(self) -> frozenset[str]:
-        """The names that are the student's to bind: the model answers do, and not by repeating a given line."""
-        given = {statement.source for statement in self.statements("given", "free", "test")}
-        model = (s for s in self.statements("answer", "manual") if s.source not in given)
+        """The names that the model answers bind, other than by importing."""
+        model = (s for s in self.statements("answer", "manual") if s.kind != "import")
         return frozenset(name for statement in model for name in statement.names.binds)
 
     @cached_property

@@ -32,7 +32,9 @@ class Mark(Struct):
     @property
     def overruled(self) -> bool:
         """A person's mark has made the grader's message beside the point."""
-        return self.manual is not None and (self.auto is None or self.status == "correct" or not self.verdict.message)
+        return self.manual is not None and (
+            self.auto is None or self.status is Status.CORRECT or not self.verdict.message
+        )
 
 
 class Record(Struct):

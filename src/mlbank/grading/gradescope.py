@@ -18,7 +18,7 @@ from mlbank.console import say
 from mlbank.course.assignment import Assignment, engine_files, signatures
 from mlbank.course.folders import PACKAGE, Course, write
 from mlbank.course.language import speaking
-from mlbank.course.verdicts import grader_fault
+from mlbank.course.verdicts import Status, grader_fault
 from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.records import Mark, Record, waiting
 from mlbank.grading import trial
@@ -130,8 +130,8 @@ def _tests(record: Record, several: bool) -> Iterator[dict[str, Any]]:
         }
         if mark.score is not None:
             test |= {"score": mark.score, "max_score": mark.max_score}
-        if mark.score is not None or mark.status == "unreadable":  # which the student can mend
-            test["status"] = "passed" if mark.status == "correct" else "failed"
+        if mark.score is not None or mark.status is Status.UNREADABLE:  # which the student can mend
+            test["status"] = "passed" if mark.status is Status.CORRECT else "failed"
         yield test
     if record.score is None:
         output = "\n".join(_for_staff(record))

@@ -16,8 +16,8 @@ from mlbank.intake.files import HandIn
 from mlbank.intake.notebooks import Found, content_digest, find_notebooks
 from mlbank.judge import banked, ordinary
 from mlbank.judge.key import Exercise
-from mlbank.judge.model import ModelRun
-from mlbank.judge.reading import Marked, Workspace
+from mlbank.judge.model import model_run
+from mlbank.judge.reading import Marked, ModelRun, Workspace, too_many_limits
 from mlbank.output import autograded
 from mlbank.repair.passes import line_up
 from mlbank.repair.work import Work
@@ -51,10 +51,10 @@ def run_models(assignment: Assignment) -> dict[str, ModelRun]:
         space = _workspace(assignment, lesson, found, {}, written, None)
         prove_usable(space.session(None))
         try:
-            marked = _mark(space, None, written)
+            marked = _mark(space, written)
         except Problem as problem:
             marked = Marked(dict.fromkeys(lesson.questions, grader_fault(problem)), [])
-        runs[lesson.name] = ModelRun.of(marked)
+        runs[lesson.name] = model_run(marked)
     return runs
 
 
@@ -70,7 +70,7 @@ def grade_handin(assignment: Assignment, models: ModelRuns, handin: HandIn) -> G
                 found = notebooks[lesson.name]
                 if isinstance(found, Found):
                     space = _workspace(assignment, lesson, found, handin.links, written, models[lesson.name])
-                    marked = _mark(space, models[lesson.name], written)
+                    marked = _mark(space, written)
                     result.add(space.work, _graded(space.work, marked, models[lesson.name], found), marked)
                     result.files |= autograded.companions(found.files | assignment.files)
                 else:
@@ -109,10 +109,10 @@ def _workspace(
     ours = {
         name: data for name, data in assignment.files.items() if name not in assignment.editable or name not in theirs
     }
-    files = _overlaid(_overlaid(theirs, ours), written)
-    work, modules = line_up(lesson, found.cells), model.modules if model else ()
-    collects = model is None or lesson is not assignment.lessons[-1]
-    return Workspace(assignment, work, files, links | assignment.links, modules, collects)
+    # A bank exercise's feedback quotes its code's results, so no file may carry a hidden test into or out of it.
+    files = _overlaid(_overlaid(theirs, ours), {} if lesson.banked else written)
+    collects = model is None or (not lesson.banked and lesson is not assignment.lessons[-1])
+    return Workspace(assignment, line_up(lesson, found.cells), files, links | assignment.links, model, collects)
 
 
 def _overlaid(below: dict[str, bytes], above: dict[str, bytes]) -> dict[str, bytes]:
@@ -138,19 +138,15 @@ def _exercise(assignment: Assignment, lesson: Lesson) -> Exercise:
     return _exercises[key]
 
 
-def _mark(space: Workspace, model: ModelRun | None, written: dict[str, bytes]) -> Marked:
+def _mark(space: Workspace, written: dict[str, bytes]) -> Marked:
     """Mark one notebook's tests, and add the files that it wrote to `written`."""
     lesson = space.work.lesson
     try:
-        if lesson.banked:
-            marked = banked.mark(space, _exercise(space.assignment, lesson))
-        else:
-            marked = ordinary.mark(space, model.noisy if model else None)
+        marked = banked.mark(space, _exercise(space.assignment, lesson)) if lesson.banked else ordinary.mark(space)
     except Exhausted:
-        verdict = Verdict(Status.NEEDS_REVIEW, _("Too many cells ran into limits. A person will mark this."))
-        return Marked(dict.fromkeys(lesson.questions, verdict), [])
+        return Marked(dict.fromkeys(lesson.questions, too_many_limits()), [])
     marked.readings[0].mention_failures()
-    for reading in reversed(marked.readings):
+    for reading in () if lesson.banked else reversed(marked.readings):
         written |= reading.leftovers.files
     return marked
 
@@ -161,7 +157,7 @@ def _graded(work: Work, marked: Marked, model: ModelRun, found: Found) -> Graded
         verdict = marked.verdicts[name] if cell.role == "test" else _for_a_person(work, name)
         if cell.role == "test" and name in model.faults and verdict.status not in (Status.CORRECT, Status.GRADER_FAULT):
             verdict = grader_fault(f"the source notebook fails {name} too: {model.faults[name]}")
-        verdicts[name] = replace(verdict, code=work.code_of(name)[:MAX_CODE_SHOWN])
+        verdicts[name] = replace(verdict, code=_code_of(work, name)[:MAX_CODE_SHOWN])
     return Graded(verdicts, found.notes + work.notes, marked.typed_id)
 
 
@@ -174,3 +170,14 @@ def _for_a_person(work: Work, name: str) -> Verdict:
     ):
         return Verdict(Status.MISSING, _("No answer was written."))
     return Verdict(Status.NEEDS_REVIEW, _("A person will mark this."))
+
+
+def _code_of(work: Work, question: str) -> str:
+    """The answer's cell and, in a bank exercise, the cells that go on with it before its check."""
+    home = work.answer_to(question)
+    if not home or not work.lesson.banked or home not in work.as_written:
+        return home.cell.source if home else ""
+    below = work.as_written[work.as_written.index(home) + 1 :]
+    end = next((i for i, each in enumerate(below) if each.is_check and each.cell.grade_id == question), 0)
+    cells = [home, *(each for each in below[:end] if each.by_student and question in each.fills)]
+    return "\n\n".join(each.cell.source for each in cells)

@@ -13,7 +13,7 @@ from mlbank.course.deadlines import Receipt, parse_time
 from mlbank.course.folders import Course, write
 from mlbank.intake.files import RECEIPT, TIMESTAMP, read_handin
 
-Outcome = Literal["new", "replaced", "reverted", "unchanged", "older"]
+Placement = Literal["new", "replaced", "reverted", "unchanged", "older"]
 
 
 class Attempt(NamedTuple):
@@ -60,7 +60,7 @@ def _stage(target: Path, files: dict[str, bytes]) -> Path:
     return stage
 
 
-def place(course: Course, student: str, name: str, attempt: Attempt, files: dict[str, bytes]) -> Outcome:
+def place(course: Course, student: str, name: str, attempt: Attempt, files: dict[str, bytes]) -> Placement:
     """Folders change only by renaming, so a stopped run leaves every attempt whole, and the next one finishes."""
     folder, archive = course.folder("submitted", name, student), course.root / "attempts" / student / name
     numbers = [int(path.name) for path in archive.glob("*") if path.name.isdecimal()]
@@ -68,7 +68,7 @@ def place(course: Course, student: str, name: str, attempt: Attempt, files: dict
     known = any(map(attempt.same_as, kept))
     free = archive / str(max(numbers, default=0) + 1)
     current = _stored(course, folder) if folder.is_dir() else None
-    outcome: Outcome
+    outcome: Placement
     if current and attempt.same_as(current):
         outcome = "unchanged"
     elif current and attempt.before(current):

@@ -75,7 +75,7 @@ class Router:
         self.named = len(names) == 1 or list(names) != course.assignments()
         self.signatures = signatures(course)
         self.assignments: dict[str, Assignment] = {}
-        self.outcomes: dict[str, dict[str, attempts.Outcome]] = defaultdict(dict)
+        self.outcomes: dict[str, dict[str, attempts.Placement]] = defaultdict(dict)
         self.unplaced: dict[str, list[str]] = defaultdict(list)  # by cause
 
     def read(self, upload: Upload) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ from mlbank.exercise import STUDENT_ID
 from mlbank.judge import colab, stand_ins
 from mlbank.judge.diagnose import diagnose, error_name, is_known_mistake, show
 from mlbank.judge.key import Exercise, Key
-from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note
+from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.scripts import Turn
 from mlbank.run import wire
 from mlbank.run.session import Exhausted
@@ -61,7 +61,7 @@ class Examination:
         self.space, self.work, self.exercise = space, space.work, exercise
         self.variables = {STUDENT_ID, *(name for name, q in exercise.questions.items() if q.kind != "function")}
         self.attempts: dict[str, list[Attempt]] = defaultdict(list)
-        self.faults: dict[str, Verdict] = {}
+        self.unscored: dict[str, Verdict] = {}
         self.rehearsals: dict[Reading, Reading] = {}
         self.typed_id: object = None
 
@@ -71,13 +71,16 @@ class Examination:
         readings = [first]
         if doubtful := [name for name in self.attempts if self.deserves_second_reading(first, name)]:
             readings.append(self.space.second_reading(doubtful, first))
-            readings[1].run(self.ask, self.variables)
+            try:
+                readings[1].run(self.ask, self.variables)
+            except Exhausted:
+                self.unscored |= {name: too_many_limits() for name in doubtful if not self.counted(name).passes}
         counted = {name: self.counted(name) for name in self.attempts}
         for reading in readings:
             self.rehearse(reading, [a for a in counted.values() if a.reading is reading and self.needs_quoting(a)])
         verdicts = {name: self.verdict(attempt, readings) for name, attempt in counted.items()}
         typed = next((a.typed_id for a in counted.values() if a.key.question.own), self.typed_id)
-        return Marked(verdicts | self.faults, readings, str(typed or "").strip()[:100])
+        return Marked(verdicts | self.unscored, readings, str(typed or "").strip()[:100])
 
     def ask(self, reading: Reading, turn: Turn, values: dict[str, Any]) -> None:
         name, typed = turn.question, values.get(STUDENT_ID)
@@ -86,11 +89,13 @@ class Examination:
         try:
             key = self.exercise.key(name, typed or "anyone")
         except Problem as problem:
-            self.faults[name] = grader_fault(problem)
+            self.unscored[name] = grader_fault(problem)
             return
         if key.question.kind != "function":
             outcomes = [Outcome(values[name])] if name in values else []
             self.attempts[name].append(Attempt(reading, turn, key, outcomes, typed_id=typed))
+            return
+        if any(each.passes or (each.stop and each.reading is reading) for each in self.attempts[name]):
             return
         for offered in self.offers(key):
             attempt = self.call(reading, turn, key, offered)
@@ -219,7 +224,7 @@ class Examination:
         return None
 
     def notes(self, attempt: Attempt) -> Iterator[str]:
-        wrong = sorted(name for name in attempt.used if name not in self.attempts or not self.counted(name).passes)
+        wrong = sorted(name for name in attempt.used if not self.attempts.get(name) or not self.counted(name).passes)
         if wrong:
             names = ", ".join(f"`{name}`" for name in wrong)
             yield _(

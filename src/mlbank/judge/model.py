@@ -1,28 +1,17 @@
-"""The model answer goes first. What it fails on this machine is never a student's zero."""
-
-from dataclasses import dataclass, field
+"""What the model answer's marks say about this machine."""
 
 from mlbank.course.verdicts import Status
-from mlbank.judge.reading import Marked, Result, failed
+from mlbank.judge.reading import Marked, ModelRun, Result, failed
+from mlbank.run import wire
 from mlbank.run.watch import Stopped
 
 
-@dataclass(frozen=True)
-class ModelRun:
-    """How one source notebook fared."""
-
-    faults: dict[str, str] = field(default_factory=dict)  # by question, the cause
-    noisy: frozenset[str] = frozenset()  # tests that write to standard error even so
-    modules: tuple[str, ...] = ()  # that it loads, as students' answers will
-
-    @classmethod
-    def of(cls, marked: Marked) -> "ModelRun":
-        # A source notebook that gives no answer shows nothing about the test.
-        lost = {name: v for name, v in marked.verdicts.items() if v.status not in (Status.CORRECT, Status.MISSING)}
-        faults = {name: v.detail or _error_before(marked, name) or v.message for name, v in lost.items()}
-        return cls(
-            faults, frozenset(marked.noisy), tuple(marked.readings[0].leftovers.modules if marked.readings else ())
-        )
+def model_run(marked: Marked) -> ModelRun:
+    # A source notebook that gives no answer shows nothing about the test.
+    lost = {name: v for name, v in marked.verdicts.items() if v.status not in (Status.CORRECT, Status.MISSING)}
+    faults = {name: v.detail or _error_before(marked, name) or v.message for name, v in lost.items()}
+    leftovers = marked.readings[0].leftovers if marked.readings else wire.Leftovers()
+    return ModelRun(faults, frozenset(marked.noisy), tuple(leftovers.modules), leftovers.replaced)
 
 
 def _error_before(marked: Marked, question: str) -> str:
@@ -34,7 +23,7 @@ def _error_before(marked: Marked, question: str) -> str:
             errors += [result for _turn, result in results if failed(result)]
         if own:
             break
-    return "; then ".join(map(_described, errors))
+    return "; then ".join(dict.fromkeys(map(_described, errors)))
 
 
 def _described(result: Result) -> str:

@@ -1,31 +1,33 @@
 """Marks an ordinary nbgrader notebook: its tests run beside the student's code, and pass only by finishing."""
 
-from collections.abc import Collection
-
 from mlbank.course.code import statements_of
 from mlbank.course.language import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
 from mlbank.judge import colab
 from mlbank.judge.diagnose import error_name
-from mlbank.judge.reading import Marked, Reading, Result, Workspace, second_reading_note
+from mlbank.judge.reading import Marked, Reading, Result, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.work import Work, WorkCell
 from mlbank.run import wire
+from mlbank.run.session import Exhausted
 from mlbank.run.watch import Stopped
 
 
-def mark(space: Workspace, noisy: Collection[str] | None) -> Marked:
-    """`noisy` names the tests that write to standard error for the model answer too, or is None for that answer."""
+def mark(space: Workspace) -> Marked:
     work, first = space.work, space.first_reading()
     first.run()
     tests = {each.cell.grade_id: each for each in work.as_written if each.is_check}
     results = {name: first.results[test][0][1] for name, test in tests.items()}
     marked = Marked({}, [first], noisy={name for name, r in results.items() if getattr(r, "complained", False)})
-    noisy = marked.noisy if noisy is None else noisy
+    noisy = space.model.noisy if space.model else marked.noisy
     for name, test in tests.items():
         marked.verdicts[name] = _verdict(first, test, results[name], name in noisy)
     if doubtful := [name for name in tests if _deserves_second_reading(first, name, marked.verdicts[name])]:
         second = space.second_reading(doubtful, first)
-        second.run()
+        try:
+            second.run()
+        except Exhausted:
+            marked.verdicts |= dict.fromkeys(doubtful, too_many_limits())
+            return marked
         marked.readings.append(second)
         for name in doubtful:
             marked.verdicts[name] = _reconsider(second, tests[name], marked.verdicts[name], name in noisy)

@@ -31,6 +31,16 @@ def failed(result: Result) -> bool:
 
 
 @dataclass(frozen=True)
+class ModelRun:
+    """How a source notebook fared. What it fails on this machine is never a student's zero."""
+
+    faults: dict[str, str]  # by question, the cause
+    noisy: frozenset[str]  # tests in which the lesson's code writes to standard error even so
+    modules: tuple[str, ...]  # that it loads, as students' answers will
+    replaced: frozenset[str]  # of the lesson's names and libraries
+
+
+@dataclass(frozen=True)
 class Workspace:
     """What every reading of one notebook starts from."""
 
@@ -38,7 +48,7 @@ class Workspace:
     work: Work
     files: dict[str, bytes]
     links: dict[str, str]
-    modules: Sequence[str] = ()  # that the model answer loaded
+    model: ModelRun | None  # None while the model answer itself is graded
     collects: bool = False  # What the notebook leaves behind is wanted.
 
     def first_reading(self) -> "Reading":
@@ -50,7 +60,7 @@ class Workspace:
         pictures = any(isinstance(r, wire.Ran) and r.error == "FileNotFoundError" for _turn, r in failures)
         turns = scripts.second_reading(self.work, questions, pictures and self.work.lesson.banked)
         hopeless = {turn.cell: r for turn, r in failures if isinstance(r, Stopped) and len(turn.cell.statements) == 1}
-        mending = wire.Mending(self.work.lesson.answer_functions, scripts.definitions(self.work))
+        mending = wire.Mending(self.work.lesson.answer_functions, list(scripts.definitions(self.work)))
         return Reading(self, [t for t in turns if not (t.statement and t.cell in hopeless)], mending)
 
     @property
@@ -70,13 +80,13 @@ class Workspace:
             draw=any(cell.role != "test" for cell in lesson.questions.values()),
             guard=not lesson.banked,
             lesson_files=frozenset(assignment.files.keys() - assignment.editable),
-            open_names=lesson.model_names,
+            replaceable=self.model.replaced if self.model else None,
             shared_names=frozenset(name for statement in statements for name in statement.names.deferred),
             mending=mending,
         )
         largest = max(map(len, self.files.values()), default=0)
         setup = setup_for(assignment.settings, assignment.hidden, sorted(preload), largest)
-        return Session(setup, assignment.settings, begin, self.seconds, self.modules)
+        return Session(setup, assignment.settings, begin, self.seconds, self.model.modules if self.model else ())
 
 
 @dataclass(eq=False)
@@ -186,3 +196,7 @@ class Marked:
 
 def second_reading_note() -> str:
     return _("This does not pass when the notebook is run from top to bottom. It has its marks after mending.")
+
+
+def too_many_limits() -> Verdict:
+    return Verdict(Status.NEEDS_REVIEW, _("Too many cells ran into limits. A person will mark this."))

@@ -11,6 +11,7 @@ from mlbank.course.assignment import Assignment
 from mlbank.course.folders import PACKAGE, Course, write
 from mlbank.course.language import _, speaking
 from mlbank.course.lesson import Lesson
+from mlbank.course.verdicts import Status
 from mlbank.gradebook.records import Mark, Record
 from mlbank.intake.files import BOOKKEEPING, RECEIPT
 
@@ -19,15 +20,15 @@ if TYPE_CHECKING:
 
 
 def status_name(mark: Mark) -> str:
-    if mark.status == "wrong" and mark.score:
+    if mark.status is Status.WRONG and mark.score:
         return _("partly right")
     return {
-        "correct": _("correct"),
-        "wrong": _("wrong"),
-        "missing": _("no answer"),
-        "error": _("error"),
-        "timeout": _("out of time"),
-        "memory": _("out of memory"),
+        Status.CORRECT: _("correct"),
+        Status.WRONG: _("wrong"),
+        Status.MISSING: _("no answer"),
+        Status.ERROR: _("error"),
+        Status.TIMEOUT: _("out of time"),
+        Status.MEMORY: _("out of memory"),
     }.get(mark.status) or _("not marked yet")
 
 

@@ -12,14 +12,14 @@ from urllib.parse import quote
 
 from mlbank.course.folders import Course, write
 from mlbank.course.listing import listings
-from mlbank.course.verdicts import Verdict
+from mlbank.course.verdicts import Status, Verdict
 from mlbank.gradebook.records import Mark, Record, doubtful_ids, waiting
 from mlbank.gradebook.tables import open_gradebook
 from mlbank.intake.files import printable
 from mlbank.output.pages import template
 
 MOST_BARS = 20
-Key = TypeVar("Key")
+Heading = TypeVar("Heading")
 Item = TypeVar("Item")
 
 
@@ -94,17 +94,17 @@ def _label(mark: Mark, record: Record) -> str:
 
 
 def _outcome(mark: Mark) -> str:
-    return "open" if mark.score is None else {"correct": "right", "missing": "blank"}.get(mark.status, "lost")
+    return "open" if mark.score is None else {Status.CORRECT: "right", Status.MISSING: "blank"}.get(mark.status, "lost")
 
 
-def _grouped(pairs: Iterable[tuple[Key, Item]]) -> dict[Key, list[Item]]:
+def _grouped(pairs: Iterable[tuple[Heading, Item]]) -> dict[Heading, list[Item]]:
     groups = defaultdict(list)
     for key, item in pairs:
         groups[key].append(item)
     return groups
 
 
-def _commonest(pairs: Iterable[tuple[Key, Item]]) -> list[tuple[Key, list[Item]]]:
+def _commonest(pairs: Iterable[tuple[Heading, Item]]) -> list[tuple[Heading, list[Item]]]:
     return sorted(_grouped(pairs).items(), key=lambda group: -len(group[1]))
 
 

@@ -2,11 +2,10 @@
 
 import ast
 import copy
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from mlbank.course.code import Statement, is_stub_raise
+from mlbank.course.code import Definition, Statement, is_stub_raise
 from mlbank.repair.shortcuts import unobservable
 from mlbank.repair.work import Work, WorkCell
 
@@ -34,25 +33,23 @@ def first_reading(work: Work) -> list[Turn]:
 
 
 def second_reading(work: Work, questions: Collection[str], pictures: bool) -> list[Turn]:
-    """Statement by statement, in the lesson's order, as far as the last of `questions`.
-
-    A bank question is asked after the cell that answers it, and at its check if other cells stand between the two.
-    """
+    """Statement by statement, in the lesson's order. A bank question is asked after its cell, and at its check."""
     turns, end = [], 0
-    unsettled: set[str] = set()
     for each in work.mended:
-        name = each.cell.grade_id if each.is_check else ""
-        if not name and (pictures or each.by_student or work.role(each) != "picture"):
+        asked = [q for q in questions if each.is_check and each.cell.grade_id == q]
+        if each.is_check:
+            turns += [] if work.lesson.banked else [Turn(each, each.cell.source)]
+        elif pictures or not _is_picture(work, each):
             turns += [Turn(each, source, statement) for statement, source in _mended(each)]
-        if not work.lesson.banked:
-            turns += [Turn(each, each.cell.source)] if name else []
-            end = len(turns) if name in questions else end
-            continue
-        unsettled |= {turn.question for turn in turns} if each.by_student and each.statements else set()
-        if asked := [q for q in questions if work.homes.get(q) is each or (q == name and q in unsettled)]:
+        if work.lesson.banked:
+            asked += [q for q in questions if work.homes.get(q) is each]
             turns += [Turn(each, question=question) for question in asked]
-            end = len(turns)
+        end = len(turns) if asked else end
     return turns[:end]
+
+
+def _is_picture(work: Work, each: WorkCell) -> bool:
+    return work.role(each) == "picture" and not each.by_student
 
 
 def _mended(each: WorkCell) -> Iterator[tuple[Statement, str]]:
@@ -69,26 +66,11 @@ def _mended(each: WorkCell) -> Iterator[tuple[Statement, str]]:
             yield statement, statement.source
 
 
-def definitions(work: Work) -> dict[str, list[tuple[int, bool, list[str]]]]:
-    """Where a name can be found if it is needed before its cell has run, as when cells were run out of order.
-
-    For each name: the place of each cell that gives it a value, whether that is a function, and the code that does it.
-    Only its home gives an answer, since a later cell of the lesson's may well hand that over.
-    """
-    found: dict[str, list[tuple[int, bool, list[str]]]] = defaultdict(list)
-    answers = set().union(*work.lesson.wanted.values(), () if work.lesson.banked else work.lesson.model_names)
+def definitions(work: Work) -> Iterator[Definition]:
+    """The code that can be called on for a name which is needed before its cell has run. A picture's always can."""
+    # An answer is taken only from the student, since a later cell of the lesson's may well hand it over.
+    answers = work.lesson.questions.keys() if work.lesson.banked else work.lesson.model_names
     for place, each in enumerate(work.mended):
-        code = [] if each.is_check else list(_mended(each))
-        mentions = defaultdict(list)
-        for statement, source in code:
-            for name in statement.names.binds | statement.names.reads:
-                mentions[name].append((statement, source))
-        for name in each.fills if code else ():
-            if name in answers and work.homes.get(name, each if each.by_student else None) is not each:
-                continue
-            binding = [pair for pair in mentions[name] if name in pair[0].names.binds]
-            defined = bool(binding) and all(s.kind in ("function", "import") for s, _source in binding)
-            skipped = work.role(each) == "picture" and not each.by_student
-            sources = [source for _s, source in (binding if defined or skipped else mentions[name])]
-            found[name] += [(len(work.mended) if skipped else place, defined, sources)] if binding else []
-    return dict(found)
+        for s, source in () if each.is_check else _mended(each):
+            own = {n for n in s.names.binds if n not in answers or work.homes.get(n, each.by_student and each) is each}
+            yield Definition(len(work.mended) if _is_picture(work, each) else place, source, own, s.names.reads, s.kind)

@@ -11,18 +11,21 @@ from mlbank.repair.work import WorkCell
 
 # Code that uses one of these can see a name, or an earlier cell, without naming it.
 INTROSPECTION = re.compile(r"globals|locals|vars|dir|eval|exec|get_ipython|__main__|In|Out|_+i*\d*|_[io]h")
+MAX_CELLS = 200  # Past this, the search could take longer than the pictures.
 STATELESS = ("import", "function", "constant", "stub")
 
 
 def unobservable(cells: Sequence[WorkCell]) -> set[WorkCell]:
     """The cells that carry no marks, bind no name that is read later, and can change no data that is read later."""
+    if len(cells) > MAX_CELLS:
+        return set()
     optional = {each for each in cells if not each.by_student and each.cell.role in ("picture", "test")}
-    leads_to: dict[str, set[str]] = defaultdict(set)
+    leads_to: dict[str, list[set[str]]] = defaultdict(list)
     data, code = {RANDOM}, set()
     for each in cells:
         for s in each.statements:
             for name in s.names.binds | s.names.changes:
-                leads_to[name] |= s.names.deferred if each in optional else s.names.reads
+                leads_to[name].append(s.names.deferred if each in optional else s.names.reads)
             data |= set() if s.kind in STATELESS else s.names.binds | s.names.changes
             code |= s.names.binds if s.names.has_function or s.kind == "opaque" else set()
     needed: set[str] = set()
@@ -44,14 +47,18 @@ def _free_names(statements: Sequence[Statement]) -> set[str]:
     """What a cell takes from the cells before it."""
     free: set[str] = set()
     for statement in reversed(statements):
-        free = (free - statement.assigned) | statement.names.reads
+        free -= statement.assigned
+        free |= statement.names.reads
     return free
 
 
-def _reach(names: set[str], leads_to: dict[str, set[str]]) -> set[str]:
-    reached, pending = set(names), list(names)
+def _reach(names: set[str], leads_to: dict[str, list[set[str]]]) -> set[str]:
+    """`names`, and whatever the statements that bind them read, directly or not."""
+    reached, pending, followed = set(names), list(names), set()
     while pending:
-        new = leads_to.get(pending.pop(), set()) - reached
-        reached |= new
-        pending += new
+        for reads in leads_to.get(pending.pop(), ()):
+            if id(reads) not in followed:
+                followed.add(id(reads))
+                pending += reads - reached
+                reached |= reads
     return reached

@@ -58,16 +58,10 @@ class Work:
     def role(self, cell: WorkCell) -> str:
         return "added" if cell.slot is None else self.lesson.cells[cell.slot].role
 
+    def original(self, cell: WorkCell) -> WorkCell:
+        assert cell.slot is not None
+        return self.originals[cell.slot]
+
     def answer_to(self, question: str) -> WorkCell | None:
         home = self.homes.get(question) if self.lesson.banked else None
         return home or self.filled.get(self.lesson.answer_slot.get(question, -1))
-
-    def code_of(self, question: str) -> str:
-        """The answer's cell and, in a bank exercise, the cells that go on with it before its check."""
-        home = self.answer_to(question)
-        if not home or not self.lesson.banked or home not in self.as_written:
-            return home.cell.source if home else ""
-        below = self.as_written[self.as_written.index(home) + 1 :]
-        end = next((i for i, each in enumerate(below) if each.is_check and each.cell.grade_id == question), 0)
-        cells = [home, *(each for each in below[:end] if each.by_student and question in each.fills)]
-        return "\n\n".join(each.cell.source for each in cells)

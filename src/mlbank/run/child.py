@@ -172,7 +172,7 @@ class Kernel:
                         files[name] = path.read_bytes()
         written = {name: data for name, data in files.items() if data != self.begin.files.get(name)}
         modules = [name for name in list(sys.modules)[self.preloaded :] if type(name) is str and name.isprintable()]
-        return wire.Leftovers(written, modules)
+        return wire.Leftovers(written, modules, frozenset(self.guard.replaceable))
 
 
 def _is_newer(source: str) -> bool:

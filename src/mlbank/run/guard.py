@@ -12,7 +12,7 @@ from mlbank.run.values import Sink
 from mlbank.run.wire import Begin
 
 LIBRARIES = ("builtins", "math", "numpy", "numpy.linalg", "numpy.testing", "pandas.testing")
-REPLACEABLE = ("input", "print")  # Students do replace these to try their code, and neither decides a test.
+REPLACEABLE = {"builtins.input", "builtins.print"}  # Students replace these to try their code, and neither asserts.
 RELAYS = ("logging", "traceback")  # These write to standard error on their caller's behalf.
 ALIAS = "_the_lessons_"
 
@@ -25,17 +25,26 @@ class Guard:
     def __init__(self, shell: Shell, begin: Begin) -> None:
         self.shell, self.names, self.begin = shell, shell.user_ns, begin
         self.originals: dict[str, Any] = {}  # the lesson's imports and functions
-        self.libraries: list[tuple[dict[str, Any], dict[str, Any]]] = []
+        self.libraries: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {}
+        # These names and attributes are the student's to replace, because the model answer replaces them.
+        self.replaceable = REPLACEABLE | (begin.replaceable or set())
         self._remember_libraries()
 
     def _remember_libraries(self) -> None:
         if self.begin.guard or self.begin.mending:
-            modules = (vars(sys.modules[name]) for name in LIBRARIES if name in sys.modules)
-            self.libraries = [(live, dict(live)) for live in modules]
+            modules = {name: vars(sys.modules[name]) for name in LIBRARIES if name in sys.modules}
+            self.libraries = {name: (live, dict(live)) for name, live in modules.items()}
+
+    def _protected(self, names: set[str]) -> set[str]:
+        if self.begin.replaceable is None:  # This is the model answer.
+            self.replaceable |= names
+        return names - self.replaceable
 
     def restore_libraries(self) -> None:
-        for live, kept in self.libraries:
-            live.update(kept | {name: live[name] for name in REPLACEABLE if name in live})
+        for library, (live, kept) in self.libraries.items():
+            for name, value in kept.items():
+                if live.get(name) is not value and self._protected({f"{library}.{name}"}):
+                    live[name] = value
 
     @contextmanager
     def lesson_cell(self) -> Iterator[None]:
@@ -47,14 +56,15 @@ class Guard:
         for name in before.keys() - self.names.keys():
             self.originals.pop(name, None)
         for name, value in self.names.items():
-            if value is not before.get(name) and name not in self.begin.open_names and name.strip("_0123456789"):
+            if value is not before.get(name) and name.strip("_0123456789"):
                 self.originals.pop(name, None)
                 self.originals |= {name: value} if is_code(value) else {}
 
     @contextmanager
     def test_cell(self) -> Iterator[None]:
         """A test sees the originals. Where the student's functions read a name too, they go on seeing their own."""
-        displaced = {name: value for name, value in self.originals.items() if self.names.get(name) is not value}
+        rebound = {name for name, value in self.originals.items() if self.names.get(name) is not value}
+        displaced = {name: self.originals[name] for name in self._protected(rebound)}
         aliased = displaced.keys() & self.begin.shared_names
         theirs = {name: self.names[name] for name in displaced.keys() - aliased if name in self.names}
         self.names.update({ALIAS + name if name in aliased else name: value for name, value in displaced.items()})

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mlbank.course.code import Definition
 from mlbank.run.guard import Guard, is_code
 from mlbank.run.shell import Shell
 from mlbank.run.wire import Mending, Step
@@ -33,22 +34,28 @@ class Mender(dict[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name in vars(builtins):
             return vars(builtins)[name]
-        if name not in self.sought and (below := self._below(name)):
+        if name not in self.sought:
             self.sought.add(name)
-            for source in below[1]:
+            for definition in self._below(name):
                 with suppress(Exception):
-                    exec(self.shell.transform_cell(source), self.names)
+                    exec(self.shell.transform_cell(definition.source), self.names)
         return self.names[name]
 
-    def _below(self, name: str) -> tuple[bool, list[str]] | None:
-        found = self.mending.definitions.get(name, ())
-        return next(((function, sources) for place, function, sources in found if place > self.place), None)
+    def _below(self, name: str) -> list[Definition]:
+        """A function or an import is one statement. Data may be built up by the rest of its cell."""
+        below = [each for each in self.mending.definitions if each.place > self.place]
+        first = next((each for each in below if name in each.binds), None)
+        if first is None or first.kind in ("function", "import"):
+            return [first] if first else []
+        return [each for each in below if each.place == first.place and (name in each.binds or name in each.reads)]
 
     @contextmanager
     def running(self, step: Step) -> Iterator[None]:
         """Data does not take the name of an answer that is a function or, in an added cell, one of the lesson's."""
         self.place = step.place
-        kept = self.mending.functions | (self.guard.originals.keys() if step.author == "added" else set())
+        kept = self.mending.functions | (
+            self.guard.originals.keys() - self.guard.replaceable if step.author == "added" else set()
+        )
         before = {name: self.names[name] for name in kept if is_code(self.names.get(name))}
         yield
         if step.author in ("answer", "added"):
@@ -58,9 +65,10 @@ class Mender(dict[str, Any]):
         """A helper that is defined further down counts, even if its name holds some data now."""
         self.place = place
         self.guard.restore_libraries()
-        for name in [name for name, value in self.names.items() if not is_code(value)]:
-            if (below := self._below(name)) and below[0]:
-                del self.names[name]
+        for each in self.mending.definitions:
+            for name in each.binds if each.place > place and each.kind == "function" else ():
+                if name in self.names and not is_code(self.names[name]):
+                    del self.names[name]
 
 
 def _let_one_element_be_a_number() -> None:

@@ -83,6 +83,7 @@ class _Formats(DisplayFormatter):
 
 
 class _Events(EventManager):
+    shell: Any
     held = False  # Figures stay open between the statements of one cell.
 
     def register(self, event: str, function: Any) -> None:

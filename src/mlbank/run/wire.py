@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct, msgpack
 
+from mlbank.course.code import Definition
 from mlbank.run.values import MAX_TEXT, Opaque, Outcome, plain
 
 HEADER = struct.Struct("<I")
@@ -46,7 +47,7 @@ class Mending(Struct):
     """What the second reading may put right."""
 
     functions: frozenset[str]  # answers that stay functions
-    definitions: dict[str, list[tuple[int, bool, list[str]]]]  # See repair.scripts.definitions.
+    definitions: list[Definition]
 
 
 class Begin(Struct, tag=True):
@@ -55,7 +56,7 @@ class Begin(Struct, tag=True):
     draw: bool = False
     guard: bool = False  # Tests run here, so they need the lesson's own names and libraries.
     lesson_files: frozenset[str] = frozenset()
-    open_names: frozenset[str] = frozenset()  # These are the student's to bind.
+    replaceable: frozenset[str] | None = None  # what the model answer replaces of those; None for that answer
     shared_names: frozenset[str] = frozenset()  # The student's functions read these.
     mending: Mending | None = None
 
@@ -103,6 +104,7 @@ class Answer(Struct, tag=True):
 class Leftovers(Struct, tag=True):
     files: dict[str, bytes] = {}  # that the notebook wrote
     modules: list[str] = []  # that it loaded
+    replaced: frozenset[str] = frozenset()  # of the lesson's names and libraries
 
 
 class Signal(Struct, tag=True):
