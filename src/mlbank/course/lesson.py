@@ -34,6 +34,10 @@ class Lesson:
         """A released cell with its hidden tests, its model answer and today's points."""
         return self.written.get(cell.grade_id, cell)
 
+    def as_run(self, cell: Cell) -> Cell:
+        """A released cell as it is put back. A bank exercise's hidden test is the judge's to ask, so it is left out."""
+        return cell if cell.role in ("answer", "manual") or (self.banked and cell.role == "test") else self.full(cell)
+
     def statements(self, *roles: str) -> list[Statement]:
         """The code of the cells with those roles, or of all, as the author wrote it."""
         cells = (cell for cell in self.cells if cell.kind == "code" and (not roles or cell.role in roles))

@@ -48,7 +48,7 @@ def _cell(work: Work, each: WorkCell, graded: Graded, readings: Sequence[Reading
     # Metadata is always the lesson's, since Formgrader trusts it.
     cell: dict[str, Any] = {"cell_type": kind, "source": each.cell.source, "metadata": {}}
     if original:
-        cell["metadata"] = original.metadata
+        cell |= {"metadata": original.metadata} | ({"source": original.source} if each.is_check else {})
     if kind == "code":
         verdict = graded.verdicts.get(original.grade_id) if original and original.role == "test" else None
         return cell | {"execution_count": None, "outputs": _outputs(each, readings, verdict)}

@@ -15,17 +15,11 @@ MAX_REVIVED = 20_000  # characters of a text cell that are read as code; intake 
 
 def line_up(lesson: Lesson, cells: list[Cell]) -> Work:
     handed_in = [WorkCell(cell, position) for position, cell in enumerate(cells, 1)]
-    work = Work(lesson, handed_in, [_original(lesson, slot) for slot in range(len(lesson.cells))])
-    for step in PASSES:
+    originals = [WorkCell(lesson.as_run(cell), slot=slot, by_student=False) for slot, cell in enumerate(lesson.cells)]
+    work = Work(lesson, handed_in, originals)
+    for step in (identify_cells, demote_copies, put_back, keep_additions, choose_answers, find_answers, restore_lesson):
         step(work)
     return work
-
-
-def _original(lesson: Lesson, slot: int) -> WorkCell:
-    """A bank exercise's hidden test is the judge's to ask, so only the visible check is run."""
-    cell = lesson.cells[slot]
-    visible = statements_of(cell.source) if lesson.banked and cell.role == "test" else None
-    return WorkCell(cell if cell.role in OPEN else lesson.full(cell), slot=slot, by_student=False, part=visible)
 
 
 def identify_cells(work: Work) -> None:
@@ -39,37 +33,32 @@ def identify_cells(work: Work) -> None:
         work.note_damage(_("The cells had lost their labels, so the answers were found by name."))
     unclaimed = defaultdict(list)
     for slot in sorted(set(range(len(cells))) - {each.slot for each in work.handed_in}, reverse=True):
-        unclaimed[_trimmed(cells[slot])].append(slot)
+        unclaimed[_trimmed(cells[slot].source)].append(slot)
     for each in work.handed_in:
-        if each.slot is None and (text := _trimmed(each.cell)) and unclaimed[text]:
+        if each.slot is None and (text := _trimmed(each.cell.source)) and unclaimed[text]:
             each.slot = unclaimed[text].pop()
         if each.slot is not None:
-            versions = cells[each.slot], work.originals[each.slot].cell
-            each.by_student = each.cell.source != versions[0].source and _trimmed(each.cell) not in map(
-                _trimmed, versions
-            )
+            released = cells[each.slot]
+            versions = [released] if released.role in OPEN else [released, work.lesson.full(released)]
+            each.by_student = _trimmed(each.cell.source) not in (_trimmed(cell.source) for cell in versions)
 
 
-def _trimmed(cell: Cell) -> str:
+def _trimmed(source: str) -> str:
     """Editors add and strip space at the ends of lines."""
-    return "\n".join(line.rstrip() for line in cell.source.splitlines() if line.strip())
+    return "\n".join(filter(None, map(str.rstrip, source.splitlines())))
 
 
-def release_copies(work: Work) -> None:
+def demote_copies(work: Work) -> None:
     """As in nbgrader, the last copy of a lesson's cell is the real one. Others, and edited text, are added cells."""
     last = {each.slot: each for each in work.handed_in}
-    for each in work.handed_in:
-        if work.role(each) in (*OPEN, "added"):
-            continue
+    for each in (each for each in work.handed_in if work.role(each) not in OPEN):
         if last[each.slot] is not each or (each.by_student and work.role(each) in ("text", "task")):
             each.slot, each.by_student = None, True
 
 
 def put_back(work: Work) -> None:
     """The student's cells in the student's order, with the locked ones as the lesson has them."""
-    cells = [
-        each if each.by_student and work.role(each) not in LOCKED else work.original(each) for each in work.handed_in
-    ]
+    cells = [c if c.by_student and work.role(c) not in LOCKED else work.original(c) for c in work.handed_in]
     work.present = {each.slot for each in cells if each.slot is not None}
     lost = [each for each in work.originals if each.slot not in work.present and each.cell.role in LOCKED]
     if lost or any(each.slot is None and each.cell.grade_id in work.lesson.written for each in cells):
@@ -113,7 +102,7 @@ def choose_answers(work: Work) -> None:
         if each.slot is not None and work.role(each) in OPEN:
             copies[each.slot].append(each)
     for slot, cells in copies.items():
-        written = [each for each in cells if each.by_student and each.cell.source.strip()]
+        written = [each for each in cells if each.is_written]
         names = work.lesson.wanted.get(slot, frozenset())
         for each in written:
             each.slot = None
@@ -160,7 +149,7 @@ def _adopt_neighbour(work: Work, slot: int) -> None:
     for each in work.handed_in:
         if each.slot is not None:
             anchor = each.slot
-        elif anchor in (slot - 1, slot) and each.cell.source.strip() and each not in work.filled.values():
+        elif anchor in (slot - 1, slot) and each.is_written and each not in work.filled.values():
             work.filled[slot], each.slot = each, slot
             return
 
@@ -178,11 +167,8 @@ def restore_lesson(work: Work) -> None:
         if work.role(each) in LOCKED and each.by_student:
             added[anchor - 1].append(each)
             each.slot = None
-        elif each.slot is None:
-            added[anchor] += [each] if each.cell.source.strip() else []
-        elif each.by_student and each.cell.source.strip():
+        elif each.slot is None and each.is_written:
+            added[anchor].append(each)
+        elif each.is_written:
             standing[anchor] = each
     work.mended = [*added[-1], *(each for slot, cell in enumerate(standing) for each in (cell, *added[slot]))]
-
-
-PASSES = (identify_cells, release_copies, put_back, keep_additions, choose_answers, find_answers, restore_lesson)

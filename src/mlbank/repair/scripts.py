@@ -26,8 +26,7 @@ def first_reading(work: Work) -> list[Turn]:
     skipped = unobservable(work.as_written) if banked else {c for c in work.as_written if work.role(c) == "picture"}
     turns = []
     for each in work.as_written:
-        visible = work.lesson.cells[each.slot or 0] if banked and each.is_check else each.cell
-        turns += [] if each in skipped else [Turn(each, visible.source)]
+        turns += [] if each in skipped else [Turn(each, each.cell.source)]
         turns += [Turn(each, question=each.cell.grade_id)] if banked and each.is_check else []
     return turns
 
@@ -39,7 +38,7 @@ def second_reading(work: Work, questions: Collection[str], pictures: bool) -> li
         asked = [q for q in questions if each.is_check and each.cell.grade_id == q]
         if each.is_check:
             turns += [] if work.lesson.banked else [Turn(each, each.cell.source)]
-        elif pictures or not _is_picture(work, each):
+        elif pictures or each.by_student or each.cell.role != "picture":
             turns += [Turn(each, source, statement) for statement, source in _mended(each)]
         if work.lesson.banked:
             asked += [q for q in questions if work.homes.get(q) is each]
@@ -48,22 +47,16 @@ def second_reading(work: Work, questions: Collection[str], pictures: bool) -> li
     return turns[:end]
 
 
-def _is_picture(work: Work, each: WorkCell) -> bool:
-    return work.role(each) == "picture" and not each.by_student
-
-
 def _mended(each: WorkCell) -> Iterator[tuple[Statement, str]]:
-    """A cell's statements, less what is left of the stub."""
+    """A cell's statements, less the stub's `raise NotImplementedError()`."""
     for statement in each.statements:
         node = statement.node
-        if statement.kind == "stub" and isinstance(node, ast.Raise | ast.FunctionDef) and "NotImpl" in statement.source:
-            continue
-        if isinstance(node, ast.FunctionDef) and any(map(is_stub_raise, node.body[:-1])):
+        if not isinstance(node, ast.FunctionDef) or not any(map(is_stub_raise, node.body)):
+            yield from [] if node and is_stub_raise(node) else [(statement, statement.source)]
+        elif statement.kind != "stub":
             node = copy.copy(node)
-            node.body = [inner for inner in node.body if not is_stub_raise(inner)]
+            node.body = [*(inner for inner in node.body[:-1] if not is_stub_raise(inner)), node.body[-1]]
             yield statement, ast.unparse(node)
-        else:
-            yield statement, statement.source
 
 
 def definitions(work: Work) -> Iterator[Definition]:
@@ -71,6 +64,7 @@ def definitions(work: Work) -> Iterator[Definition]:
     # An answer is taken only from the student, since a later cell of the lesson's may well hand it over.
     answers = work.lesson.questions.keys() if work.lesson.banked else work.lesson.model_names
     for place, each in enumerate(work.mended):
+        place = len(work.mended) if not each.by_student and each.cell.role == "picture" else place
         for s, source in () if each.is_check else _mended(each):
             own = {n for n in s.names.binds if n not in answers or work.homes.get(n, each.by_student and each) is each}
-            yield Definition(len(work.mended) if _is_picture(work, each) else place, source, own, s.names.reads, s.kind)
+            yield Definition(place, source, own, s.names.reads, s.kind)

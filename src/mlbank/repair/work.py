@@ -21,13 +21,16 @@ class WorkCell:
 
     @property
     def statements(self) -> tuple[Statement, ...]:
-        if self.part is not None:
-            return self.part
-        return statements_of(self.cell.source) if self.cell.kind == "code" else ()
+        whole = statements_of(self.cell.source) if self.cell.kind == "code" else ()
+        return whole if self.part is None else self.part
 
     @property
     def fills(self) -> set[str]:
         return filled_names(self.statements)
+
+    @property
+    def is_written(self) -> bool:
+        return self.by_student and bool(self.cell.source.strip())
 
     @property
     def is_check(self) -> bool:
