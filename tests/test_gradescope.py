@@ -122,7 +122,7 @@ def test_the_zip_holds_the_engine_and_one_assignment(course):
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111 == 0o111
         assert "mlbank" not in archive.read("libraries.txt").decode()
         packed = archive.read("assignment.msgpack")
-    others = {name for name in names if not (name.startswith("mlbank/") and name.endswith(".py"))}
+    others = {name for name in names if not (name.startswith("mlbank/") and name.endswith((".py", ".txt")))}
     assert others == {"setup.sh", "run_autograder", "assignment.msgpack", "libraries.txt", "python-version"}
     assert (course.root / ".mlbank" / "secret").read_bytes() in packed
     assert (course.root / "reference_solutions" / "slack.py").read_bytes() in packed

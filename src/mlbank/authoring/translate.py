@@ -7,6 +7,7 @@ import re
 import tokenize
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from mlbank import Problem
 from mlbank.course import notebook
@@ -103,8 +104,9 @@ def texts(course: Course, name: str) -> list[str]:
 
 def engine_texts() -> list[str]:
     from babel.messages.extract import extract_from_dir
+    from jinja2.ext import babel_extract
 
-    methods = [("**.py", "python"), ("**.html", "jinja2")]
+    methods: Any = [("**.py", "python"), ("**.html", babel_extract)]
     found = extract_from_dir(PACKAGE, methods, directory_filter=lambda folder: Path(folder).name != "bank")
     return list(dict.fromkeys(str(message) for _file, _line, message, *_rest in found))
 
