@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv. To change the Python of an existing .venv, delete it first.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# The pinned versions have no wheels for a later Python, which gets the newest ones.
+PINS = $(shell $(BIN)/python -c 'import sys; print("--constraint constraints.txt" * (sys.version_info < (3, 14)))')
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check $(PINS) --editable
 
 .PHONY: demo test lint generated benchmark
 .NOTPARALLEL:

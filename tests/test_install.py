@@ -80,8 +80,8 @@ def install(environment, python, *what, start=None):
         shutil.copytree(*map(site_packages, (start, environment)), False, ours, os.link, dirs_exist_ok=True)
         if (start / "bin" / "alembic").exists():  # nbgrader runs it to make a gradebook
             shutil.copy(start / "bin" / "alembic", environment / "bin")
-    pip = [environment / "bin" / "python", "-m", "pip", "install", "--constraint", BANK / "constraints.txt"]
-    run(*pip, *what, cwd="/", umask=0o022)
+    pins = ["--constraint", BANK / "constraints.txt"] if sys.version_info < (3, 14) else []  # as in the Makefile
+    run(environment / "bin" / "python", "-m", "pip", "install", *pins, *what, cwd="/", umask=0o022)
     return environment
 
 
