@@ -40,7 +40,7 @@ class Unflagged(zipfile.ZipInfo):
     """UTF-8 without the flag that says so."""
 
     def _encodeFilenameFlags(self):
-        return self.filename.encode(errors="surrogateescape"), self.flag_bits
+        return self.filename.encode(errors="surrogateescape"), self.flag_bits & ~0x800
 
 
 def zipped(files, info=zipfile.ZipInfo):

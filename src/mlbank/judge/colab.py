@@ -27,7 +27,7 @@ ABSENT_NAME = re.compile(
 # What newer NumPy says of calls that Colab's takes with a warning.
 WITHDRAWN = re.compile(
     r"Calling np\.sum\(generator\)|The truth value of an empty array|The binary mode of fromstring is removed"
-    r"|must be \(arrays of\) 3-dimensional vectors"
+    r"|must be \(arrays of\) 3-dimensional vectors|fromstring\(\) requires a non-empty 'sep'"
 )
 
 

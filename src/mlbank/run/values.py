@@ -114,7 +114,8 @@ def plain(value: Any) -> Any:
 
 def failure(error: BaseException) -> Outcome:
     """An exception, under the name of the nearest class that Python or NumPy defines."""
-    kind = next(c for c in type(error).__mro__ if c.__module__ in ("builtins", "numpy.linalg"))
+    public = (c for c in type(error).__mro__ if not c.__name__.startswith("_"))
+    kind = next(c for c in public if c.__module__ in ("builtins", "numpy.linalg"))
     message = error.msg if isinstance(error, SyntaxError) else error
     return Outcome(error=kind.__name__, message=clean(str(message)[:MAX_TEXT]))
 
