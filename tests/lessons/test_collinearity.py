@@ -24,8 +24,8 @@ def test_the_worked_example():
 
 def test_the_shaken_fit():
     X = [[1, 1], [1, 1.001]]
-    assert np.allclose(lstsq(X, np.array([5, 5.002]))[0], [3, 2])
-    assert np.allclose(lesson.answer("shaken"), lstsq(X, np.array([5, 5.01]))[0])
+    assert np.allclose(lstsq(np.array(X), np.array([5, 5.002]))[0], [3, 2])
+    assert np.allclose(lesson.answer("shaken"), lstsq(np.array(X), np.array([5, 5.01]))[0])
     assert np.allclose(lesson.answer("shaken"), [-5, 10])
 
 
