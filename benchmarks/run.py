@@ -1,6 +1,6 @@
 """Times whole commands, mlbank beside stock nbgrader, in one run. docs/speed.md has the method and the figures.
 
-python benchmarks/run.py [PART...]     parts: class bank ordinary hanging huge (all, if none is named)
+python benchmarks/run.py [PART...]     parts: class bank ordinary hanging huge term (all, if none is named)
 """
 
 import compileall
@@ -23,6 +23,7 @@ import psutil
 from classes import fill, kind_of, make_course
 
 from mlbank.course.folders import BANK, CONFIG, PACKAGE, Course
+from mlbank.course.listing import listings
 
 NAMED = "gradient_ascent"  # of the five named assignments, the one with the most functions
 BIN = Path(sys.executable).parent
@@ -151,12 +152,31 @@ def huge(folder: Path) -> None:
     print("", "| hand-ins | ms each | peak memory of all processes, MB |", "| ---: | ---: | ---: |", *lines, sep="\n")
 
 
+def a_term(folder: Path) -> None:
+    """A thousand students hand in each of the first twelve lessons."""
+    root, twin = (Path(tempfile.mkdtemp(dir=folder)) for _ in range(2))
+    names = [listing.name for listing in listings(Course(BANK))][:12]
+    for name in names:
+        make_course(root, name, stock=False)
+        make_course(twin, name, stock=True)
+    seconds(root, "mlbank release")
+    for name in names:
+        fill(root, name, 1000)
+    graded = seconds(root, "mlbank grade")
+    shutil.copy(root / "gradebook.db", twin)
+    export = seconds(twin, "nbgrader export")
+    for command in ("export --totals", "export", "report", "list", "grade"):
+        row(f"`{command}`, 12 × 1,000; `export`", seconds(root, f"mlbank {command}", 3), export)
+    print(f"\nGrading those 12,000 took {graded:.0f} s.\n")
+
+
 PARTS: dict[str, Callable[[Path], None]] = {
     "class": a_class,
     "ordinary": ordinary,
     "hanging": hanging,
     "bank": the_bank,
     "huge": huge,
+    "term": a_term,
 }
 
 

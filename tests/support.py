@@ -14,7 +14,7 @@ import pytest
 from mlbank.course.assignment import signatures
 from mlbank.course.folders import BANK, CONFIG, Course
 from mlbank.demo.simulate import Simulator, hand_in
-from mlbank.gradebook.assignments import prepare
+from mlbank.gradebook.tables import prepare
 from mlbank.run.confine import obstacle
 
 LESSONS = ["slack", "gradient_ascent", "normal_equation"]

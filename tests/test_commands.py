@@ -90,7 +90,7 @@ def test_what_the_model_answer_fails_is_said_first_and_is_no_zero(course):
     course.hand_in("right", solved(student="right"))
     course.hand_in("wrong", solved(student="wrong", xi="xi = [0, 0, 0.5, 1, 4]", slack=NOT_CLIPPED))
     log = course.mlbank("grade", expect=1).stderr
-    assert log.startswith("slack: slack.ipynb's model answer fails xi on this machine")
+    assert log.index("slack.ipynb's model answer fails xi on this machine") < log.index("2 graded")
     marks = course.marks(expect=1)
     assert [marks[s][q]["score"] for s in marks for q in ("xi", "slack")] == [2, 3, None, 0]
 
@@ -120,7 +120,9 @@ def test_only_what_changed_is_regraded_and_a_persons_mark_stays(course):
     log = course.mlbank("grade").stderr
     assert "1 graded, 1 unchanged" in log
     assert "b: recheck: xi" in log
-    assert totals(course)["b"] == "13.0"
+    assert totals(course, expect=1)["b"] == "13.0"
+    course.mlbank("mark", "b", "slack", "xi", "--clear")
+    assert totals(course)["b"] == "14.0"
 
 
 def test_a_question_can_be_added_after_hand_ins(course):
@@ -228,14 +230,13 @@ def test_work_in_the_wrong_place_is_listed(course):
     course.hand_in("a", solved())
     course.hand_in("b", solved(), "Slack")
     (course.root / "submitted" / "c.ipynb").write_bytes(saved(solved()))
-    (course.root / "submitted" / "d").mkdir()
+    (course.root / "submitted" / "d").mkdir()  # This is what withdrawing a student's only hand-in leaves.
     log = course.mlbank("grade", expect=1).stderr
     assert [line.split()[0] for line in log.splitlines() if "is not graded" in line] == [
         "submitted/b/Slack",
         "submitted/c.ipynb",
-        "submitted/d",
     ]
-    assert totals(course) == {"a": "12.0"}
+    assert totals(course, expect=1) == {"a": "12.0"}
 
 
 def test_wrong_calls(course, tmp_path):

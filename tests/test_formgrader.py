@@ -109,3 +109,66 @@ def test_a_mark_made_in_formgrader_reaches_the_export_and_the_feedback(course, s
         assert "Successfully" in press(page, student, "generate-feedback")
         assert '<p class="total">11.5 ' in course.page(student)
     assert "Warning:" not in (tmp_path / "server.log").read_text()
+
+
+@needs_browser
+def test_the_commands_and_an_open_formgrader_never_overwrite_each_other_unseen(course, server):
+    home, token = server
+    course.hand_in("a", solved(student="a", slack=NOT_CLIPPED))
+    course.mlbank("grade")
+    course.mlbank("mark", "a", "slack", "slack", "1", "--by", "first")
+
+    def loaded():
+        page.wait_for_function("window.formgrader?.comments?.loaded && window.formgrader?.grades?.loaded")
+
+    def stored(question="slack"):
+        return course.marks(expect=None)["a"][question]
+
+    with tab(home) as (page, _requests):
+        page.set_default_timeout(120_000)
+        page.goto(f"{home}formgrader/gradebook/slack/slack?token={token}")
+        page.locator("a", has_text="Submission #").click()
+        loaded()
+        assert page.input_value("input#slack") == "1"
+
+        course.mlbank("mark", "a", "slack", "slack", "2", "--by", "second")
+        page.reload()
+        loaded()
+        assert page.input_value("input#slack") == "2"
+
+        # Without a reload, the page still holds the 2, and sends it along with the extra credit.
+        course.mlbank("mark", "a", "slack", "slack", "2.5", "--by", "second")
+        enter(page, "input#slack_extra_credit", "0.25")
+        assert stored()["score"] == 2.75
+        page.wait_for_function("document.querySelector('input#slack').value == '2.5'")
+
+        for field, change, typed, kept in [
+            ("input#slack", ["0.5"], "3", "0.5"),
+            ("#slack_answer-comment", ["--comment", "From the command."], "From the page.", "From the command."),
+        ]:
+            course.mlbank("mark", "a", "slack", "slack", *change, "--by", "second")
+            said = []
+            page.once("dialog", lambda dialog, said=said: (said.append(dialog.message), dialog.accept()))
+            with page.expect_navigation():
+                page.fill(field, typed)
+                page.locator(field).blur()
+            loaded()
+            assert kept in said[0] and typed in said[0]
+            assert page.input_value(field) == kept
+
+        course.hand_in("a", solved(student="a", xi=None))
+        course.mlbank("grade")
+        enter(page, "input#scores", "1.5")
+        page.reload()
+        loaded()
+        assert [page.get_attribute(f"input#{name}", "placeholder") for name in ("xi", "slack")] == ["0", "3"]
+    assert [stored(name)["score"] for name in ("xi", "scores", "slack")] == [0, 1.5, 0.75]
+    said = course.mlbank("mark", "a", "slack", "scores", "2").stderr
+    assert "the score was 1.5 (" in said
+    assert "in Formgrader" in said
+    rows = [line.split(",") for line in course.mlbank("mark", "--history").stdout.splitlines()[1:]]
+    assert [(row[1].endswith("Formgrader"), row[7]) for row in rows[2:5]] == [
+        (False, "2.5"),
+        (True, "0.25"),
+        (False, "0.5"),
+    ]

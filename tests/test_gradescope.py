@@ -102,8 +102,8 @@ def image(template, tmp_path_factory):
 
 
 def assert_incomplete(results, cause):
-    """No total is given, and a hidden test keeps Gradescope from showing the student one."""
-    assert "score" not in results
+    """A total is given only where the format needs one, and a hidden test keeps it from the student."""
+    assert results.get("score") == (None if any("score" in test for test in results["tests"]) else 0)
     (hidden,) = (test for test in results["tests"] if test["visibility"] == "hidden")
     assert cause in hidden["output"]
     assert "score" not in hidden

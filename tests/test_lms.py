@@ -1,93 +1,30 @@
 """From an LMS's download to its filled sheet. The files are built here, to each system's format."""
 
-import csv
-import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import unicodedata
-import zipfile
 
 import pytest
-from support import BIN, ENV, NOT_CLIPPED, solved
-
-PDF = b"%PDF-1.7 simulated"
-CANVAS = (
-    "Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7),{title} (55),Current Score\n"
-    ",,,,,,Manual Posting,\n"
-    "    Points Possible,,,,,5.00,{most},(read only)\n"
-    '"모의, 하나",101,0071,sim1@example.edu,A,4.50,{},90.00\n'
-    '"Símulé, Two",102,0072,sim2@example.edu,"A",,{},\n'
+from lms_files import (
+    BLACKBOARD,
+    MOODLE,
+    PDF,
+    Unflagged,
+    canvas,
+    exported,
+    fill,
+    pages,
+    right,
+    take,
+    tree,
+    work,
+    wrong,
+    zipped,
 )
-MOODLE = (
-    '\ufeffIdentifier,"Full name","Email address",Status,Grade,"Maximum Grade","Grade can be changed",'
-    '"Last modified (submission)","Last modified (grade)","Feedback comments"\n'
-)
-BLACKBOARD = ["Last Name", "First Name", "Username", "Student ID", "Last Access", "Availability"]
-
-
-def right(student="s001", name="slack"):
-    return json.dumps(solved(name, student)).encode()
-
-
-def wrong(student="s001"):
-    """9 of 12."""
-    return json.dumps(solved("slack", student, slack=NOT_CLIPPED)).encode()
-
-
-class Unflagged(zipfile.ZipInfo):
-    """UTF-8 without the flag that says so."""
-
-    def _encodeFilenameFlags(self):
-        return self.filename.encode(errors="surrogateescape"), self.flag_bits & ~0x800
-
-
-def zipped(files, info=zipfile.ZipInfo):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(info(name), content)
-    return data.getvalue()
-
-
-def take(course, files, *args, expect=0, info=zipfile.ZipInfo):
-    path = course.root.parent / "download.zip"
-    path.write_bytes(zipped(files, info))
-    return course.mlbank("grade", *args, "--from", path, expect=expect).stderr
-
-
-def fill(course, sheet, *args, expect=0):
-    """The filled sheet, and what was said."""
-    path, to = course.root.parent / "sheet.csv", course.root.parent / "filled.csv"
-    path.write_bytes(sheet if isinstance(sheet, bytes) else sheet.encode())
-    to.unlink(missing_ok=True)
-    done = course.mlbank("export", *args, "--into", path, "--to", to, expect=expect)
-    data = to.read_bytes() if to.exists() else None
-    return data if data is None or isinstance(sheet, bytes) else data.decode(), done.stderr
-
-
-def tree(course, *folders):
-    paths = (path for folder in folders for path in (course.root / folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(course.root)): path.read_bytes() for path in paths}
-
-
-def work(course):
-    return {name: data for name, data in tree(course, "submitted", "attempts").items() if "/." not in name}
-
-
-def exported(course, expect=0):
-    rows = csv.DictReader(io.StringIO(course.mlbank("export", expect=expect).stdout))
-    return {(row["student_id"], row["assignment"]): row for row in rows}
-
-
-def pages(course, name):
-    with zipfile.ZipFile(course.root / "feedback" / name) as archive:
-        return {name: archive.read(name).decode() for name in archive.namelist()}
-
-
-def canvas(one="", two="", title="Slack", most="24.00"):
-    return CANVAS.format(one, two, title=title, most=most)
+from support import BIN, ENV, solved
 
 
 def test_canvas_from_download_to_sheet(course):
@@ -157,6 +94,7 @@ def test_moodle_from_download_to_sheet(course):
         "attempts/12/slack/1/slack.ipynb",
         "attempts/12/slack/1/old.txt",
     }
+    shutil.rmtree(course.root / "unplaced")
     take(course, {"모의 하나_21_assignsubmission_file_a.ipynb": right(name="normal_equation")})
     course.mlbank("mark", "11", "slack", "slack", "1", "--comment", "Nearly there")
 
@@ -195,7 +133,8 @@ def test_blackboard_from_download_to_sheet(course):
         prefix = f"HW_3 Slack_{user}_attempt_2027-03-{day}-08-30-00"
         files |= {f"{prefix}_{name}": data, f"{prefix}.txt": f"Name: 모의 Símulé ({user})\r\nAssignment: HW_3 Slack"}
     assert "readme.txt: its name" in take(course, files, expect=1)
-    assert work(course)["submitted/sim_two/slack/timestamp.txt"] == b"2027-03-14 23:30:00.000000 UTC"
+    shutil.rmtree(course.root / "unplaced")
+    assert work(course)["submitted/sim_two/slack/timestamp.txt"] == b"2027-03-15 08:30:00"
     assert exported(course)["sim_one", "slack"]["last_name"] == "모의 Símulé"
 
     said = take(course, {"slack_sim_two_attempt_2027-03-12-08-30-00_slack.ipynb": wrong("older")})
@@ -287,6 +226,13 @@ def test_a_plain_folder(course, tmp_path):
         (["sima_2027_1_slack.ipynb", "simb_2027_2_slack.ipynb"], {"sima_2027_1", "simb_2027_2"}),
         (["all/LATE_anon_aB3x9_51_a.ipynb", "all/anon_12345_52_a.ipynb"], {"anon_aB3x9", "anon_12345"}),
         (["sim_101_51_hw_2_3_slack.ipynb", "20270001_102_52_a.ipynb"], {"101", "102"}),
+        ([f"hw_3_2023100{n}_slack.ipynb" for n in (1, 2)], {"hw_3_20231001", "hw_3_20231002"}),
+        ([f"HW_team_{n}_attempt_2027-03-14-08-30-00_a.ipynb" for n in (1, 2)], {"team_1", "team_2"}),
+        (["team_1.ipynb", "team_2_slack.ipynb", "team_3/a.ipynb"], {"team_1", "team_2", "team_3"}),
+        (
+            ["sim_normal_equation_slack.ipynb", "slack_b_normal_equation.ipynb", "c.ipynb"],
+            {"sim_normal_equation", "b_normal_equation", "c"},
+        ),
         ([f"HW_1_{user}_attempt_2027-03-14-08-30-00_a.ipynb" for user in ("a_b", "c")], {"a_b", "c"}),
     ],
 )

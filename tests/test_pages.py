@@ -47,7 +47,7 @@ def graded(template, tmp_path_factory):
     course.mlbank("mark", HOSTILE, "slack", "slack", 1, "--comment", COMMENT)
     course.hand_in("newcomer", solved())
     course.hand_in("newcomer", solved("normal_equation"), "normal_equation")
-    assert course.mlbank("report").stdout.strip() == str(course.root / "report.html")
+    assert course.mlbank("report", expect=1).stdout.strip() == str(course.root / "report.html")
     return course
 
 
@@ -148,7 +148,7 @@ def test_the_report_sums_up_the_class(visit):
 
 @needs_browser
 def test_the_report_links_to_feedback_from_wherever_it_is_written(graded, visit, tmp_path):
-    graded.mlbank("report", "slack", "--to", tmp_path / "elsewhere" / "week.html")
+    graded.mlbank("report", "slack", "--to", tmp_path / "elsewhere" / "week.html", expect=1)
     page = visit()
     for address in (page.url, (tmp_path / "elsewhere" / "week.html").as_uri()):
         page.goto(address)

@@ -5,6 +5,8 @@ hand-in -> intake -> repair -> run (confined) -> judge (trusted) -> gradebook ->
 
 from typing import Any
 
+STUDENT_ID = "student_id"  # the variable in which a student types their id
+
 
 class Problem(Exception):
     """Something a person must put right. The message says what happened, to which file, and what to do."""

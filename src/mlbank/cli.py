@@ -3,7 +3,8 @@
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from mlbank.course.language import LANGUAGES
 
 if TYPE_CHECKING:
     from mlbank.course.folders import Course
+    from mlbank.gradebook.term import Term
     from mlbank.grading.batch import Summary
 
 LISTED = 10  # lines of a list that needs nothing done
@@ -46,6 +48,26 @@ def _course_or_bank() -> "Course":
         return _course()
     except WrongCall:
         return Course(BANK)
+
+
+@contextmanager
+def _term(course: "Course") -> Iterator["Term"]:
+    from mlbank.gradebook.tables import open_gradebook
+    from mlbank.gradebook.term import Term
+
+    with open_gradebook(course, create=False) as book:
+        yield Term(course, book)
+
+
+def _deliver(data: bytes, to: Path | None) -> None:
+    from mlbank.course.folders import write
+
+    if to:
+        write(to, data)
+        say(f"Wrote {to}")
+    else:
+        sys.stdout.buffer.write(data)
+        sys.stdout.flush()
 
 
 def _finish(problems: Sequence[str]) -> None:
@@ -84,17 +106,18 @@ def demo(folder: Path) -> None:
     """Run the whole cycle on a simulated class."""
     from mlbank.demo.classroom import NAMED, build, marks
     from mlbank.grading import batch, workers
-    from mlbank.output import export, report
+    from mlbank.output import report
 
     say(f"Making a course and a simulated class in {folder}.")
     with console.progress() as progress:
         course = build(folder, progress)
         summaries, problems = batch.grade(course, NAMED, jobs=workers.processors(), progress=progress)
-    rows = marks(export.collect(course, NAMED)[0])
+    with _term(course) as term:
+        rows = marks(record for name in NAMED for record in term.records(name))
     print(console.table(["simulated student", *NAMED], rows), "\n\nPages to open:")
     for name in ("slack", "gradient_ascent"):
         print(" ", course.folder("feedback", name, "mistaken_1") / f"{name}.html")
-    print(" ", report.publish(course, NAMED, None))
+    print(" ", report.publish(course, NAMED, None)[0])
     _finish(problems + [problem for summary in summaries for problem in summary.problems])
 
 
@@ -107,19 +130,18 @@ def init(folder: Path, language: str | None) -> None:
 
     with console.progress() as progress:
         _course_made, added = scaffold.init(folder, language, progress)
-    say(f"Added {len(added)} assignments to {folder}. Go there, and run `mlbank list` to see them.")
+    say(f"Added {len(added)} assignments to {folder.resolve()}. Run `mlbank list` there to see them.")
 
 
 @app.command("list")
 def list_() -> None:
     """List the assignments in teaching order."""
     from mlbank.course.listing import listings
-    from mlbank.gradebook.tables import open_gradebook
 
     course, graded = _course_or_bank(), {}
-    if course.database.exists():
-        with open_gradebook(course) as book:
-            graded = book.graded()
+    if course.database.exists() and course.top("submitted").exists():
+        with _term(course) as term:
+            graded = {name: sum(not term.outdated(name, s) for s in term.stored(name)) for name in term.names}
     rows = [
         [x.name, f"{x.points:g}", str(x.minutes or ""), str(len(course.students(x.name))), str(graded.get(x.name, 0))]
         for x in listings(course)
@@ -143,7 +165,7 @@ def release(assignments: Sequence[str]) -> None:
 @app.command()
 @some_assignments
 @option("--from", "download", type=PATH, metavar="ZIP_OR_DIR", help="An LMS download, or any notebooks, to take in.")
-@option("--student", metavar="ID", help="Only this student.")
+@option("--student", metavar="ID", help="Only this student, by any of their ids.")
 @option("--jobs", type=click.IntRange(min=1), metavar="N", help="Hand-ins at a time; by default, one for each core.")
 @option("--force", is_flag=True, help="Also grade what has not changed.")
 @option("--scheduler", default="", metavar="ADDRESS", help="Grade on this dask cluster.")
@@ -156,20 +178,20 @@ def grade(
     scheduler: str,
 ) -> None:
     """Grade what is new or changed, and write the feedback pages."""
+    from mlbank.gradebook.tables import require_known
     from mlbank.grading import batch, workers
 
-    course, unplaced = _course(), []
+    course = _course()
     names = course.assignments(assignments)
+    require_known(course)
     with console.progress() as progress:
         if download:
             from mlbank.intake.download import take_in
 
-            delivery = take_in(course, download, names, student, progress)
-            unplaced = delivery.problems
-            say(delivery.summary)
-        jobs = jobs or workers.processors()
+            say(take_in(course, download, names, batch.ids_of(course, student) if student else [], progress))
+        only = batch.handins_of(course, student, names) if student else None
         summaries, refused = batch.grade(
-            course, names, [student] if student else None, jobs, force, scheduler, progress, say
+            course, names, only, jobs or workers.processors(), force, scheduler, progress, say
         )
     for summary in summaries:
         _summarise(summary)
@@ -177,8 +199,8 @@ def grade(
         say("Feedback pages are in feedback/. Next: `mlbank report`, `mlbank export`.")
     elif not refused:
         say("Nothing to grade. Put hand-ins in submitted/<student>/<assignment>/, or use --from.")
-    console.listing("Not graded", unplaced + refused)
-    sys.exit(1 if unplaced or refused or any(summary.problems for summary in summaries) else 0)
+    console.listing("Not graded", refused)
+    sys.exit(1 if refused or any(summary.problems for summary in summaries) else 0)
 
 
 @app.command("try")
@@ -196,20 +218,56 @@ def try_(notebook: Path, as_json: bool) -> None:
 
 
 @app.command()
-@argument("student")
-@argument("assignment")
-@argument("question")
-@argument("score", type=float)
-@option("--comment", help="For the student's feedback page.")
-def mark(student: str, assignment: str, question: str, score: float, comment: str | None) -> None:
+@argument("student", required=False)
+@argument("assignment", required=False)
+@argument("question", required=False)
+@argument("score", type=float, required=False)
+@option("--comment", help="For the student's feedback page. An empty one removes it.")
+@option("--clear", is_flag=True, help="Take a person's score back, so that the grader's counts again.")
+@option("--from", "sheet", type=PATH, metavar="FILE", help="Enter the marks of a CSV sheet.")
+@option("--by", metavar="NAME", help="Who is marking; by default, your login.")
+@option("--history", is_flag=True, help="Print who changed which mark, and when.")
+def mark(
+    student: str | None,
+    assignment: str | None,
+    question: str | None,
+    score: float | None,
+    comment: str | None,
+    clear: bool,
+    sheet: Path | None,
+    by: str | None,
+    history: bool,
+) -> None:
     """Enter a person's mark, which a regrade keeps."""
-    from mlbank.grading import batch
+    from mlbank.gradebook.marking import Decision
+    from mlbank.grading import marks
+    from mlbank.output import export, mark_sheet
 
-    record = batch.mark(_course(), student, assignment, question, score, comment)
-    total = (
-        "still has unmarked questions" if record.score is None else f"now has {record.score:g} of {record.max_score:g}"
-    )
-    say(f"{student} {total} in {assignment}.")
+    decision = Decision(score, comment, clear=clear)
+    if history and not (question or sheet) and decision == Decision():
+        return _deliver(export.history_as_csv(marks.history(_course(), student, assignment)).encode(), None)
+    if sheet and not (student or history) and decision == Decision():
+        entered = marks.enter(_course(), mark_sheet.read(sheet), by)
+        say(f"Entered marks for {len(entered.records)} hand-in(s).")
+    elif (
+        student
+        and assignment
+        and question
+        and decision != Decision()
+        and not (sheet or history or (clear and score is not None))
+    ):
+        entered = marks.enter(_course(), [mark_sheet.MarkRow(0, student, assignment, question, decision)], by)
+        if entered.refused:
+            raise entered.refused[0]
+        (record,) = entered.records
+        total = "has no total yet" if record.score is None else f"now has {record.score:g} of {record.max_score:g}"
+        say(f"{student} {total} in {assignment}.")
+    else:
+        raise WrongCall(
+            "Give STUDENT ASSIGNMENT QUESTION with a SCORE, --clear or --comment; or --from FILE; or --history."
+        )
+    console.listing("Replaced", entered.replaced)
+    return _finish([f"{sheet}, row {number}: {problem}" for number, problem in sorted(entered.refused.items())])
 
 
 @app.command()
@@ -219,40 +277,45 @@ def report(assignments: Sequence[str], to: Path | None) -> None:
     """Put the class on one page, report.html."""
     from mlbank.output.report import publish
 
-    course = _course()
-    print(publish(course, course.assignments(assignments), to))
+    path, needs = publish(_course(), assignments, to)
+    print(path)
+    if needs:
+        raise Problem(f"{needs} thing(s) need you. They are at the top of the report.")
 
 
 @app.command()
 @some_assignments
 @option("--format", "form", type=click.Choice(["csv", "json"]), help="A row a hand-in, or an object a question.")
 @option("--into", type=PATH, metavar="SHEET", help="Fill in a copy of this sheet from an LMS.")
+@option("--totals", is_flag=True, help="A row for each student on the roster, and a column for each assignment.")
 @destination
-def export(assignments: Sequence[str], form: str | None, into: Path | None, to: Path | None) -> None:
+def export(assignments: Sequence[str], form: str | None, into: Path | None, totals: bool, to: Path | None) -> None:
     """Write the marks to standard output or a file."""
-    from mlbank.course.folders import write
     from mlbank.output import export
 
     course = _course()
+    if sum((form == "json", bool(into), totals)) > 1:
+        raise WrongCall("Use only one of --into, --totals and --format json.")
     if into:
         from mlbank.output.sheets import fill
 
-        if form == "json":
-            raise WrongCall("--into fills in a sheet, so it cannot be used with --format json.")
         filled = fill(course, course.assignments(assignments), into, to)
-        data, problems = filled.data, filled.problems
         for line in filled.notes:
             say(line)
-    else:
-        records, problems = export.collect(course, assignments)
-        as_json = form == "json" or (form is None and to is not None and to.suffix.lower() == ".json")
-        data = (export.as_json if as_json else export.as_csv)(records).encode()
-    if to:
-        write(to, data)
-        say(f"Wrote {to}")
-    else:
-        sys.stdout.buffer.write(data)
-        sys.stdout.flush()
+        _deliver(filled.data, to)
+        _finish(filled.problems)
+    with _term(course) as term:
+        names = export.chosen(term, assignments)
+        if totals:
+            from mlbank.output.totals import totals as term_totals
+
+            text, problems = term_totals(term, names)
+        else:
+            as_json = form == "json" or (form is None and to is not None and to.suffix.lower() == ".json")
+            records = [record for name in names or term.names for record in term.records(name)]
+            text = (export.as_json if as_json else export.as_csv)(records)
+            problems = export.problems_of(term, names or term.names)
+    _deliver(text.encode(), to)
     _finish(problems)
 
 

@@ -1,5 +1,6 @@
 """Talking to the instructor, on standard error."""
 
+import getpass
 import re
 import sys
 import time
@@ -63,3 +64,10 @@ def progress() -> Iterator[Callable[[str, int, int], None]]:
             bar.update(bar.task_ids[0], description=what.replace("[", "("), completed=done, total=total, refresh=True)
 
         yield update
+
+
+def login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "unknown"

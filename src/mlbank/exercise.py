@@ -7,6 +7,8 @@ from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mlbank import STUDENT_ID as STUDENT_ID
+
 Vector: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = NDArray[Any]
 Rng: TypeAlias = np.random.Generator
@@ -17,8 +19,6 @@ Function: TypeAlias = Callable[..., Any]
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Function)
-
-STUDENT_ID = "student_id"
 
 
 @dataclass(eq=False)

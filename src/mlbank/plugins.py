@@ -16,8 +16,8 @@ from nbgrader.plugins import ExportPlugin
 from mlbank import Problem
 from mlbank.console import harmless
 from mlbank.course.folders import Course, write
-from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.tables import open_gradebook
+from mlbank.gradebook.term import Term
 from mlbank.grading import batch
 from mlbank.output import export, feedback
 
@@ -73,11 +73,11 @@ class Grade(WholeJobExporter):
         students, log = list(filter(self.wants, course.students(name))), self.parent.log
         if not self.parent.create_student:
             with open_gradebook(course) as book:
-                known = book.aliases()
+                known = {account.id for account in book.accounts()}
             yield from (f"{s} is not in the gradebook, and create_student is off." for s in students if s not in known)
             students = [student for student in students if student in known]
         # One job at a time: under Formgrader this is the Jupyter server's process, which must not be forked.
-        summaries, refused = batch.grade(course, [name], set(students), force=self.parent.force)
+        summaries, refused = batch.grade(course, [name], {name: set(students)}, force=self.parent.force)
         yield from refused
         for summary in summaries:
             log.info("%s: mlbank graded %d, %d unchanged", name, summary.graded, summary.handins - summary.graded)
@@ -91,16 +91,18 @@ class Pages(WholeJobExporter):
     """Our pages in place of nbgrader's, which show the hidden tests."""
 
     def convert(self, course: Course, name: str) -> Iterable[str]:
-        assignment = prepare(course, name, course.secret())
         with course.lock(), open_gradebook(course, create=False) as book:
-            records = [record for record in book.records(name) if self.wants(record.student)]
-            students = [record.student for record in records]
+            stored = {student: each for student, each in Term(course, book).stored(name).items() if self.wants(student)}
             if self.parent.force:
-                book.stamp_pages(name, dict.fromkeys(students, ""))
-            feedback.publish(course, book, assignment, records)
+                book.note_pages({submission.id: "" for submission in stored.values()})
+            term, students = Term(course, book), list(stored)
+            if isinstance(problem := term.assignment(name), Problem):
+                raise problem
+            feedback.publish(term, name, students)
+            outdated = [str(need) for need in term.needs(name, students) if need.kind == "outdated"]
         self.share(name, students)
-        self.parent.log.info("%s: the feedback of %d hand-in(s) is up to date", name, len(records))
-        return []
+        self.parent.log.info("%s: the feedback of %d hand-in(s) is up to date", name, len(students))
+        return outdated
 
 
 class EscapeNames(Preprocessor):
@@ -116,16 +118,28 @@ class Export(ExportPlugin):
     """nbgrader's CSV, except that a score nobody has given stays empty."""
 
     def export(self, _stock: Any) -> None:
-        path, students = Path(self.to or "grades.csv"), set(map(str, self.student))
+        path, students, course = (
+            Path(self.to or "grades.csv"),
+            sorted(map(str, self.student)) or None,
+            _course(self.parent),
+        )
         try:
-            records, problems = export.collect(_course(self.parent), list(map(str, self.assignment)))
-            chosen = [record for record in records if not students or record.student in students]
-            write(path, export.as_csv(chosen).encode())
+            with open_gradebook(course, create=False) as book:
+                term = Term(course, book)
+                names = export.chosen(term, list(map(str, self.assignment))) or term.names
+                records = [record for name in names for record in term.records(name, students)]
+                problems = export.problems_of(term, names, students)
+            write(path, export.as_csv(records).encode())
             self.log.info("Exported grades to %s", path)
-            failed = any(record.score is None for record in chosen) if students else bool(problems)
         except (Problem, OSError) as problem:
-            problems, failed = [str(problem)], True
+            problems = [str(problem)]
         for line in problems:
             self.log.warning(harmless(line))
-        if failed:
+        if problems:
             sys.exit(1)
+
+
+if "nbgrader.server_extensions.formgrader.base" in sys.modules:
+    from mlbank import formgrader
+
+    formgrader.attach()

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,10 @@ from mlbank.course.assignment import load, read_lesson, read_source, source_file
 from mlbank.course.folders import Course, write
 from mlbank.course.lesson import Lesson
 from mlbank.course.notebook import Cell
+from mlbank.gradebook.questions import register
 from mlbank.gradebook.tables import open_gradebook
+from mlbank.gradebook.term import Term
+from mlbank.output import feedback
 
 
 def strip(course: Course, name: str, path: Path) -> tuple[bytes, list[Cell]]:
@@ -62,6 +66,11 @@ def generate(course: Course, name: str) -> tuple[dict[str, bytes], list[Lesson],
             files[str(path.relative_to(folder))] = data = path.read_bytes()
             if b"from mlbank.exercise import" in data:
                 raise Problem(f"{course.show(path)} is a reference module, and students get every file in its folder.")
+            if marker := re.search(rb"BEGIN (SOLUTION|HIDDEN TESTS)", data):
+                raise Problem(
+                    f"{course.show(path)} holds `{marker[0].decode()}`, and students get every file in its folder "
+                    "as it is. Move it elsewhere."
+                )
         elif path.parent == folder:
             files[path.name], saved[path.stem] = strip(course, name, path)
             lessons.append(read_lesson(course, name, path, notebook.parse(files[path.name])[0]))
@@ -77,10 +86,11 @@ def released_files(course: Course, name: str) -> dict[str, Path]:
 def release(course: Course, name: str) -> None:
     files, lessons, saved = generate(course, name)
     assignment = load(course, name, lessons=lessons)
-    with course.lock(), open_gradebook(course) as book:
-        book.register(assignment, saved)
+    with open_gradebook(course) as book, course.lock():
+        register(book, assignment, saved)
         for relative, path in released_files(course, name).items():
             if relative not in files:
                 path.unlink()
         for relative, data in files.items():
             write(course.folder("release", name) / relative, data)
+        feedback.publish(Term(course, book), name)  # Marks that this has outdated no longer show as final.

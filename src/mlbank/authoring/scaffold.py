@@ -9,10 +9,12 @@ from mlbank import WrongCall
 from mlbank.authoring import release, translate
 from mlbank.course.folders import BANK, CONFIG, PACKAGE, Course, write
 from mlbank.course.language import read_catalog
+from mlbank.gradebook.tables import require_known
 
 GITIGNORE = """\
 /submitted/
 /attempts/
+/unplaced/
 /autograded/
 /feedback/
 /gradebook.db*
@@ -27,6 +29,7 @@ def init(folder: Path, language: str | None, progress: Callable[[str, int, int],
     """Make `folder` a course, or add to an nbgrader course the bank's assignments that it lacks."""
     if folder.exists() and not folder.is_dir():
         raise WrongCall(f"{folder} is a file. Name a folder.")
+    require_known(Course(folder))
     config = folder / CONFIG
     theirs = config.read_text(encoding="utf-8") if config.exists() else ""
     if "mlbank.plugins" not in theirs:
@@ -54,6 +57,7 @@ def init(folder: Path, language: str | None, progress: Callable[[str, int, int],
 def new(course: Course, name: str) -> None:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name, re.IGNORECASE) or keyword.iskeyword(name):
         raise WrongCall(f"{name!r} cannot name an exercise. Use letters, digits and _, starting with a letter.")
+    require_known(course)
     for path in (course.folder("source", name), course.reference(name)):
         if path.exists():
             raise WrongCall(f"{course.show(path)} exists already. Choose another name.")

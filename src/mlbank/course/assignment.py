@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
@@ -19,10 +20,11 @@ from mlbank.course.folders import PACKAGE, Course
 from mlbank.course.language import engine_catalog, read_catalog
 from mlbank.course.lesson import GRADED, Lesson
 from mlbank.course.notebook import Cell
-from mlbank.course.settings import Settings
+from mlbank.course.settings import OF_THE_TERM, OF_THE_WORDING, Settings
 
 IMPORTS_MLBANK = re.compile(r"^[ \t]*(from|import)\b.*\bmlbank\b", re.MULTILINE)
 VERIFY = re.compile(r"""\bverify\(\s*(?:assignment\s*=\s*)?["']([\w-]+)["']""")
+NOTEBOOK_START = re.compile(rb'\W*\{\s*"(cells|metadata|nbformat\w*)"')
 Signatures = dict[tuple[str, str], frozenset[str]]  # by assignment and notebook
 IGNORED = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]  # nbgrader's default
 
@@ -42,17 +44,34 @@ class Assignment:
     signatures: Signatures = field(default_factory=dict)  # of the course's notebooks
 
     @cached_property
+    def basis(self) -> str:
+        """Changes whenever the instructor changes something that a mark could depend on."""
+        settings = msgspec.structs.asdict(self.settings)
+        limits = {name: value for name, value in settings.items() if name not in (*OF_THE_TERM, *OF_THE_WORDING)}
+        cells = [
+            (lesson.name, cell.source, full.source, full.role, full.grade_id, full.points)
+            for lesson in self.lessons
+            for cell, full in zip(lesson.cells, map(lesson.full, lesson.cells), strict=True)
+            if cell.role != "text"
+        ]
+        return _digest([cells, limits, self.files, self.editable, self.links, self.modules])
+
+    @cached_property
     def fingerprint(self) -> str:
-        """Changes whenever a hand-in's result could."""
-        settings = msgspec.structs.replace(self.settings, due={}, extensions={}, late_penalty=0, timezone="")
-        cells = [(lesson.name, cell, lesson.full(cell)) for lesson in self.lessons for cell in lesson.cells]
-        lessons = [(name, c.id, c.source, full.kind, full.source, full.metadata) for name, c, full in cells]
-        parts = [lessons, settings, self.files, self.editable, self.links, self.modules, self.secret, self.catalog]
-        return hashlib.sha256(msgspec.msgpack.encode(parts) + _engine()).hexdigest()
+        """Changes whenever anything in a hand-in's result could, be it only a hint's wording."""
+        cells = [
+            (c.id, c.source, each.full(c).source, each.full(c).metadata) for each in self.lessons for c in each.cells
+        ]
+        wording = [getattr(self.settings, name) for name in OF_THE_WORDING]
+        return _digest([self.basis, cells, wording, self.secret, self.catalog, _engine()])
 
     @property
     def points(self) -> float:
         return sum(cell.points for lesson in self.lessons for cell in lesson.questions.values())
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
 
 
 @cache
@@ -97,7 +116,19 @@ def source_files(course: Course, name: str) -> Iterator[Path]:
     ignored = course.option("CourseDirectory", "ignore", IGNORED)
     for folder, subfolders, files in os.walk(course.folder("source", name)):
         subfolders[:] = sorted(s for s in subfolders if not any(fnmatch(s, pattern) for pattern in ignored))
-        yield from (Path(folder, f) for f in sorted(files) if not any(fnmatch(f, pattern) for pattern in ignored))
+        paths = (Path(folder, f) for f in sorted(files) if not any(fnmatch(f, pattern) for pattern in ignored))
+        yield from (path for path in paths if not _is_spare_copy(path))
+
+
+def _is_spare_copy(path: Path) -> bool:
+    """A backup such as slack.ipynb.bak holds the model answers, and must reach neither students nor their code."""
+    if path.suffix == ".ipynb":
+        return False
+    if ".ipynb" in path.name.lower():
+        return True
+    with path.open("rb") as file:
+        start = file.read(200)
+    return bool(NOTEBOOK_START.match(start)) and b'"nbgrader"' in path.read_bytes()
 
 
 def read_source(course: Course, path: Path) -> tuple[list[Cell], dict[str, Any]]:
@@ -108,6 +139,12 @@ def read_source(course: Course, path: Path) -> tuple[list[Cell], dict[str, Any]]
         raise Problem(
             f"{course.show(path)} is for the kernel {kernel.get('name', language)} ({language}). "
             "mlbank grades Python only: grade this one with stock nbgrader, in a course of its own."
+        )
+    ids = Counter(cell.grade_id for cell in cells if cell.grade_id)
+    if repeated := next((grade_id for grade_id, count in ids.items() if count > 1), None):
+        places = " and ".join(str(number) for number, cell in enumerate(cells, 1) if cell.grade_id == repeated)
+        raise Problem(
+            f"{course.show(path)}: cells {places} both have the id {repeated}. Delete one, or give it another."
         )
     return cells, metadata
 
@@ -123,9 +160,19 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
     if unreleased := {c.grade_id for c in cells if c.role in GRADED} - {c.grade_id for c in released}:
         raise Problem(f"{course.show(path)}: {min(unreleased)} is not in the release. Run `mlbank release {name}`.")
     exercise = _exercise_of(course, name, path.stem, cells)
-    if exercise and (gone := {c.grade_id for c in released if c.role == "test"} - written.keys()):
-        raise Problem(f"{course.show(path)}: {min(gone)} is only in the release. Run `mlbank release {name}`.")
+    for cell in (cell for cell in released if cell.role in GRADED):
+        source = written.get(cell.grade_id)
+        # An ordinary assignment's header notebook may bring graded cells that the source does not have.
+        if source.role != cell.role if source else exercise or not _has_header(course):
+            raise Problem(
+                f"{course.show(path)}: {cell.grade_id} is only in the release, or is another kind of cell there. "
+                f"Put it back, or run `mlbank release {name}`."
+            )
     return Lesson(path.stem, released, written, metadata, exercise)
+
+
+def _has_header(course: Course) -> bool:
+    return any(course.option("IncludeHeaderFooter", part, "") for part in ("header", "footer"))
 
 
 def _exercise_of(course: Course, assignment: str, stem: str, cells: list[Cell]) -> str:
@@ -173,8 +220,7 @@ def _read_module(course: Course, exercise: str, assignment: str) -> str:
 
 
 def hidden_folders(course: Course) -> list[str]:
-    steps = ("source", "submitted", "autograded", "feedback")
-    outside = [course.root / course.option("CourseDirectory", f"{step}_directory", step) for step in steps]
+    outside = map(course.top, ("source", "submitted", "autograded", "feedback"))
     return [str(path) for path in (course.root, *outside, course.database)]
 
 

@@ -64,6 +64,10 @@ class Course:
         names = os.listdir(parent) if parent.is_dir() else []
         return sorted(n for n in names if not n.startswith((".", "__")) and parent.joinpath(n, *rest).is_dir())
 
+    def top(self, step: str) -> Path:
+        """The folder that holds one step of every assignment."""
+        return self.root / self.option("CourseDirectory", f"{step}_directory", step)
+
     def students(self, assignment: str) -> list[str]:
         """Those who have a folder for `assignment` in submitted/."""
         return self._matches(self.folder("submitted", assignment, "*"))
@@ -101,6 +105,10 @@ class Course:
             (folder / ".gitignore").write_text("*\n")
         return folder
 
+    @property
+    def has_secret(self) -> bool:
+        return (self.root / ".mlbank" / "secret").exists()
+
     def secret(self, keep: bool = True) -> str:
         """The seed of the hidden inputs. Without `keep`, a course that has none yet is left as it is."""
         path = self.root / ".mlbank" / "secret"
@@ -131,7 +139,10 @@ def _plain_setting(value: Any) -> Any:
 
 
 def write(path: Path, data: bytes, mode: int = 0o666) -> None:
-    """Replace a file whole or not at all."""
+    """Replace a file whole or not at all. A pipe, a device or a link is written to, and stays what it is."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        path.write_bytes(data)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name[:100]}.draft")
     try:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from mlbank import STUDENT_ID
 from mlbank.course.code import Statement, filled_names, statements_of
 from mlbank.course.notebook import Cell
-from mlbank.exercise import STUDENT_ID
 
 GRADED = ("test", "manual", "task")
 

@@ -7,6 +7,7 @@ import msgspec
 MB = 2**20
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
 
 
@@ -31,4 +32,11 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     timezone: str = "UTC"
     due: dict[str, str] = {}
     extensions: dict[str, dict[str, str]] = {}
-    late_penalty: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0
+    late_penalty: Share | dict[str, Share] = 0
+    slip_days: Annotated[int, msgspec.Meta(ge=0)] = 0
+    ids: dict[str, str] = {}
+
+
+# These decide whose a mark is and what lateness costs. They are applied when a record is read, and need no regrade.
+OF_THE_TERM = ("timezone", "due", "extensions", "late_penalty", "slip_days", "ids")
+OF_THE_WORDING = ("language", "reveal_answers")

@@ -19,14 +19,21 @@ class Mark(Struct):
     extra: float = 0
     comment: str = ""
     recheck: bool = False  # the work has changed since a person marked it
+    added: bool = False  # the question is newer than the verdicts
 
     @property
     def score(self) -> float | None:
         score = self.auto if self.manual is None else self.manual
-        return None if score is None else score + self.extra
+        return None if score is None or self.too_high else score + self.extra
+
+    @property
+    def too_high(self) -> bool:
+        return self.manual is not None and self.manual > self.max_score
 
     @property
     def status(self) -> Status:
+        if self.too_high:
+            return Status.NEEDS_REVIEW
         return self.verdict.status if self.manual is None else Status.of_score(self.manual, self.max_score)
 
     @property
@@ -50,9 +57,17 @@ class Record(Struct):
     handed_in: datetime | None = None
     due: datetime | None = None
     days_late: int = 0
+    slip_days: int = 0  # of those, how many the term's allowance covers
     deduction: float = 0  # before it is capped at the score
     bad_time: str = ""  # why the time of the hand-in cannot be read
-    penalty_unknown: bool = False
+    penalty_unknown: str = ""  # why a penalty that may apply cannot be worked out
+    outdated: str = ""  # why the stored marks cannot be shown
+
+    def withhold(self, cause: str, message: str) -> None:
+        """Show none of the stored marks. `cause` is for staff, and `message` for the student."""
+        verdict = Verdict(Status.NEEDS_REVIEW, message)
+        self.marks = [Mark(m.notebook, m.question, m.max_score, verdict, None, comment=m.comment) for m in self.marks]
+        self.outdated, self.notes, self.deduction = cause, {}, 0
 
     @property
     def name(self) -> str:
@@ -78,12 +93,17 @@ class Record(Struct):
 
 
 def waiting(record: Record) -> Iterator[tuple[str, str]]:
-    """What in a record needs a person, as (status, cause)."""
-    if record.bad_time:
-        yield "bad_time", record.bad_time
+    """What in a record needs a person, as (kind, cause)."""
+    if record.outdated:
+        yield "outdated", record.outdated
+        return
+    if record.bad_time or record.penalty_unknown:
+        yield "bad_time", record.bad_time or record.penalty_unknown
     causes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for mark in record.marks:
-        if mark.score is None:
+        if mark.too_high:
+            causes["recheck", "a person's mark is above the question's points"].append(mark.question)
+        elif mark.score is None:
             causes[mark.status, mark.verdict.detail].append(mark.question)
         elif mark.recheck:
             causes["recheck", "marked by a person on an earlier attempt"].append(mark.question)

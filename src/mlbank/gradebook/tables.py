@@ -1,45 +1,30 @@
-"""The one module that knows gradebook.db: nbgrader's tables, and four of our own.
+"""Reads and writes hand-ins in gradebook.db. Only this folder knows its tables.
 
 It speaks SQL, since importing nbgrader's ORM takes longer than grading a hundred notebooks.
 """
 
-import json
+import hashlib
 import os
 import sqlite3
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from mlbank import Problem, WrongCall
-from mlbank.course.deadlines import Deadlines, Receipt
+from mlbank import Problem
+from mlbank.course.assignment import Assignment, Signatures, load, signatures, with_stored_tests
 from mlbank.course.folders import Course
 from mlbank.course.verdicts import Graded, Status, Verdict
+from mlbank.gradebook import schema
+from mlbank.gradebook.observed import Observed
 from mlbank.gradebook.records import Mark, Record
+from mlbank.gradebook.roster import Account, Listed
 
-if TYPE_CHECKING:
-    from mlbank.course.assignment import Assignment
-    from mlbank.course.lesson import Lesson
-    from mlbank.course.notebook import Cell
-
-FORMAT = 1
-OUR_TABLES = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS mlbank_format AS SELECT {FORMAT} AS version;
-CREATE TABLE IF NOT EXISTS mlbank_question (cell_id TEXT PRIMARY KEY, position INTEGER, answer_cell_id TEXT);
-CREATE TABLE IF NOT EXISTS mlbank_comment (grade_id TEXT PRIMARY KEY, text TEXT);
-CREATE TABLE IF NOT EXISTS mlbank_handin (
-    submission_id TEXT PRIMARY KEY, stamp TEXT, content TEXT, handed_in TEXT, late INTEGER, page TEXT, graded TEXT,
-    bad_time TEXT);
-CREATE INDEX IF NOT EXISTS mlbank_grade_notebook ON grade (notebook_id);
-CREATE INDEX IF NOT EXISTS mlbank_comment_notebook ON comment (notebook_id);
-CREATE INDEX IF NOT EXISTS mlbank_notebook_submission ON submitted_notebook (assignment_id);
-COMMIT;
-"""
 NEW_ID = "lower(hex(randomblob(16)))"
 SUBMISSIONS = "submitted_assignment s JOIN assignment a ON a.id = s.assignment_id"
 NOTEBOOKS = (
@@ -48,50 +33,85 @@ NOTEBOOKS = (
 GRADES = f"""{NOTEBOOKS} JOIN grade g ON g.notebook_id = sn.id JOIN base_cell c ON c.id = g.cell_id
     LEFT JOIN grade_cells gc ON gc.id = c.id LEFT JOIN task_cells tc ON tc.id = c.id
     LEFT JOIN mlbank_question q ON q.cell_id = c.id"""
-CELL_TABLES = {"GradeCell": "grade_cells", "TaskCell": "task_cells", "SolutionCell": "solution_cells"}
-CELL_TYPES = {
-    "test": ["GradeCell"],
-    "manual": ["GradeCell", "SolutionCell"],
-    "answer": ["SolutionCell"],
-    "task": ["TaskCell"],
-}
+ITS_NOTEBOOKS = "SELECT id FROM submitted_notebook WHERE assignment_id = ?"
 _read_graded = msgspec.json.Decoder(dict[str, Graded]).decode
+_read_observed = msgspec.json.Decoder(Observed).decode
 
 
 class Entry(NamedTuple):
     """One graded hand-in, to be stored."""
 
     student: str
-    stamp: str  # of the hand-in and the assignment; empty if it should be graded again
-    content: str
-    handed_in: datetime | Problem | None
-    receipt: Receipt
+    observed: Observed
+    fingerprint: str  # of the assignment; empty if the hand-in should be graded again
     notebooks: dict[str, Graded]
+
+
+class Submission(NamedTuple):
+    """One stored hand-in, less its marks."""
+
+    id: str
+    observed: Observed | None  # None if only stock nbgrader has graded it
+    fingerprint: str
+    page: str  # a digest of what its feedback pages show
+    timestamp: datetime | None  # This and the next two are nbgrader's own.
+    extension: timedelta
+    penalty: float
+
+
+@contextmanager
+def _connected(course: Course) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(course.database, timeout=60, isolation_level=None)) as db:
+            try:
+                schema.require_known(db)
+            except Problem as problem:
+                raise Problem(f"{course.show(course.database)} {problem}") from None
+            yield db
+    except sqlite3.Error as error:
+        raise Problem(f"{course.show(course.database)}: {error}. What was stored before is intact.") from error
+
+
+def exists(course: Course) -> bool:
+    return course.database.exists() and bool(course.database.stat().st_size)
+
+
+def require_known(course: Course) -> None:
+    """Refuse a gradebook that this mlbank does not know, before anything in the course is changed."""
+    if exists(course):
+        with _connected(course):
+            pass
 
 
 @contextmanager
 def open_gradebook(course: Course, create: bool = True) -> Iterator["Gradebook"]:
-    path = course.database
-    if not path.exists() or not path.stat().st_size:
+    if not exists(course):
         if not create:
-            raise Problem(f"There is no {course.show(path)} yet. Run `mlbank grade` first.")
+            raise Problem(f"There is no {course.show(course.database)} yet. Run `mlbank grade` first.")
         with course.lock("gradebook"):
             _create(course)
-    try:
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db:
-            if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'mlbank_format'").fetchone():
-                db.executescript(OUR_TABLES)
-            if db.execute("SELECT version FROM mlbank_format").fetchone()[0] > FORMAT:
-                raise Problem(f"{course.show(path)} was written by a newer mlbank. Upgrade this one.")
-            yield Gradebook(course, db)
-    except sqlite3.Error as error:
-        advice = " If an old nbgrader made it, run `nbgrader db upgrade`." if "no such" in str(error) else ""
-        raise Problem(f"{course.show(path)}: {error}. What was stored before is intact.{advice}") from error
+    with _connected(course) as db:
+        book = Gradebook(course, db)
+        schema.migrate(db, book.carry_over)
+        yield book
+
+
+def prepare(course: Course, name: str, secret: str, known: Signatures | None = None) -> Assignment:
+    """An assignment as it is graded. The gradebook is opened only if it holds some of the tests."""
+    assignment = load(course, name, secret, known=known)
+    if not _has_autotests(assignment):
+        return assignment
+    with open_gradebook(course, create=False) as book:
+        return book.with_tests(assignment)
+
+
+def _has_autotests(assignment: Assignment) -> bool:
+    return any("AUTOTEST" in cell.source for lesson in assignment.lessons for cell in lesson.written.values())
 
 
 def _create(course: Course) -> None:
     """nbgrader makes its own tables. It runs `alembic`, which lies beside this Python but may not be on PATH."""
-    if course.database.exists() and course.database.stat().st_size:
+    if exists(course):
         return
     from nbgrader.api import Gradebook as Stock
     from sqlalchemy.exc import SQLAlchemyError
@@ -114,6 +134,10 @@ def _moment(text: str | None) -> datetime | None:
     return datetime.fromisoformat(text).replace(tzinfo=UTC) if text else None
 
 
+def _span(text: str | None) -> timedelta:
+    return datetime.fromisoformat(text) - datetime(1970, 1, 1) if text else timedelta()
+
+
 class Gradebook:
     def __init__(self, course: Course, db: sqlite3.Connection) -> None:
         self.course, self.db = course, db
@@ -124,7 +148,7 @@ class Gradebook:
         with self.db:
             yield
 
-    def _row(self, table: str, key: Mapping[str, Any], keep: bool = False, **values: Any) -> str:
+    def row(self, table: str, key: Mapping[str, Any], keep: bool = False, **values: Any) -> str:
         """The id of the row with `key`, made if need be. With `keep`, an existing row keeps its values."""
         where = " AND ".join(f"{column} = ?" for column in key)
         if found := self.db.execute(f"SELECT id FROM {table} WHERE {where}", [*key.values()]).fetchone():
@@ -136,76 +160,7 @@ class Gradebook:
         self.db.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", [*row.values()])
         return str(row["id"])
 
-    def register(self, assignment: "Assignment", saved: Mapping[str, "list[Cell]"] | None = None) -> None:
-        """Bring the questions and points up to date. `saved` is each notebook as nbgrader stores it at release."""
-        with self.transaction():
-            course_id = self._row(
-                "course", {"id": self.course.option("CourseDirectory", "course_id", "") or "default_course"}
-            )
-            parent = self._row("assignment", {"name": assignment.name}, keep=True, course_id=course_id)
-            kept: set[str] = set()
-            for lesson in assignment.lessons:
-                kernel = json.dumps(lesson.metadata.get("kernelspec", {}))
-                notebook = self._row("notebook", {"name": lesson.name, "assignment_id": parent}, kernelspec=kernel)
-                kept |= {notebook, *self._register_cells(lesson, notebook, saved[lesson.name] if saved else None)}
-            if self._drop_others(assignment.name, parent, kept) or saved:
-                self._complete("s.assignment_id", parent)
-
-    def _register_cells(self, lesson: "Lesson", notebook: str, saved: "list[Cell] | None") -> Iterator[str]:
-        ids: dict[tuple[int, str], str] = {}
-        for slot, cell in enumerate(lesson.cells):
-            if not cell.grade_id:
-                continue
-            key = {"name": cell.grade_id, "notebook_id": notebook}
-            stored = saved[slot] if saved else cell if cell.role in ("answer", "manual") else lesson.full(cell)
-            if cell.role in CELL_TYPES or cell.nbgrader.get("locked"):
-                locked = cell.role not in ("answer", "manual")
-                columns = {"cell_type": cell.kind, "source": stored.source, "checksum": stored.nbgrader.get("checksum")}
-                yield self._row("source_cell", key, keep=not saved, locked=locked, **columns)
-            for kind in CELL_TYPES.get(cell.role, ()):
-                ids[slot, kind] = self._row("base_cell", key | {"type": kind})
-                points: dict[str, Any] = {"max_score": lesson.full(cell).points, "cell_type": cell.kind}
-                yield self._row(
-                    CELL_TABLES[kind], {"id": ids[slot, kind]}, **({} if kind == "SolutionCell" else points)
-                )
-        homes = list(lesson.answer_slot.values())
-        for (slot, kind), cell_id in ids.items():
-            if kind != "SolutionCell":
-                home = lesson.answer_slot.get(lesson.cells[slot].grade_id, -1)
-                # nbgrader keeps comments on answer cells. One that serves several questions belongs to none.
-                answer = (
-                    cell_id
-                    if kind == "TaskCell"
-                    else ids.get((home, "SolutionCell"))
-                    if homes.count(home) == 1
-                    else None
-                )
-                self.db.execute("REPLACE INTO mlbank_question VALUES (?, ?, ?)", (cell_id, slot, answer))
-
-    def _drop_others(self, name: str, parent: str, kept: set[str]) -> bool:
-        """Forget cells and notebooks that the assignment no longer has, unless a person has marked them."""
-        dropped = False
-        for table in ("base_cell", "source_cell"):
-            query = f"SELECT c.id, c.name FROM {table} c JOIN notebook n ON n.id = notebook_id WHERE assignment_id = ?"
-            for cell, cell_name in self.db.execute(query, [parent]).fetchall():
-                if cell in kept:
-                    continue
-                marked = """SELECT 1 FROM grade WHERE cell_id = ?1 AND manual_score IS NOT NULL
-                    UNION SELECT 1 FROM comment WHERE cell_id = ?1 AND manual_comment != ''"""
-                if self.db.execute(marked, [cell]).fetchone():
-                    raise Problem(f"{name}: the cell {cell_name} holds a person's marks. Put it back, worth 0 points.")
-                dropped = True
-                for other in ("grade", "comment", "mlbank_question"):
-                    self.db.execute(f"DELETE FROM {other} WHERE cell_id = ?", [cell])
-                for other in (*CELL_TABLES.values(), table):
-                    self.db.execute(f"DELETE FROM {other} WHERE id = ?", [cell])
-        for (notebook,) in self.db.execute("SELECT id FROM notebook WHERE assignment_id = ?", [parent]).fetchall():
-            if notebook not in kept:
-                self.db.execute("DELETE FROM submitted_notebook WHERE notebook_id = ?", [notebook])
-                self.db.execute("DELETE FROM notebook WHERE id = ?", [notebook])
-        return dropped
-
-    def _complete(self, column: str, value: str) -> None:
+    def complete(self, column: str, value: str) -> None:
         """Give submissions the notebook, grade and comment rows that nbgrader expects them to have."""
         self.db.execute(
             f"""INSERT OR IGNORE INTO submitted_notebook (id, assignment_id, notebook_id, flagged)
@@ -225,52 +180,86 @@ class Gradebook:
                 [value],
             )
 
-    def stored_tests(self, assignment: str, notebook: str) -> dict[str, str]:
+    def carry_over(self) -> None:
+        from mlbank.gradebook import format_1
+
+        known = signatures(self.course)
+        format_1.carry_over(self.course, self.db, lambda name: self.with_tests(load(self.course, name, known=known)))
+
+    def with_tests(self, assignment: Assignment) -> Assignment:
         query = """SELECT c.name, source FROM source_cell c JOIN notebook n ON n.id = notebook_id
             JOIN assignment a ON a.id = assignment_id WHERE a.name = ? AND n.name = ?"""
-        return dict(self.db.execute(query, (assignment, notebook)))
+        stored = {each.name: dict(self.db.execute(query, (assignment.name, each.name))) for each in assignment.lessons}
+        return replace(assignment, lessons=[with_stored_tests(each, stored[each.name]) for each in assignment.lessons])
 
-    def students(self, assignment: str) -> set[str]:
-        query = f"SELECT student_id FROM {SUBMISSIONS} WHERE a.name = ?"
-        return {student for (student,) in self.db.execute(query, [assignment])}
+    def knows_secret(self, secret: str) -> bool:
+        """Were the stored marks made with this secret? A gradebook that has not noted one takes any."""
+        noted = self.db.execute("SELECT digest FROM mlbank_secret").fetchone()
+        return not noted or noted[0] == hashlib.sha256(secret.encode()).hexdigest()
 
-    def stamps(self, assignment: str) -> dict[str, tuple[str, str]]:
-        """For each student whom mlbank has graded: the stamps of the result and of the feedback page."""
-        query = f"""SELECT student_id, stamp, page FROM {SUBMISSIONS}
-            JOIN mlbank_handin ON submission_id = s.id WHERE a.name = ?"""
-        return {student: (stamp, page) for student, stamp, page in self.db.execute(query, [assignment])}
+    def note_secret(self, secret: str) -> None:
+        self.db.execute(
+            "REPLACE INTO mlbank_secret (rowid, digest) VALUES (1, ?)", [hashlib.sha256(secret.encode()).hexdigest()]
+        )
 
-    def stamp_pages(self, assignment: str, pages: Mapping[str, str]) -> None:
-        query = f"""UPDATE mlbank_handin SET page = ?
-            WHERE submission_id = (SELECT s.id FROM {SUBMISSIONS} WHERE a.name = ? AND student_id = ?)"""
+    def assignments(self) -> list[str]:
+        """Those of which any hand-in is stored."""
+        return [name for (name,) in self.db.execute(f"SELECT DISTINCT a.name FROM {SUBMISSIONS} ORDER BY a.name")]
+
+    def due(self, assignment: str) -> datetime | None:
+        row = self.db.execute("SELECT duedate FROM assignment WHERE name = ?", [assignment]).fetchone()
+        return _moment(row[0] if row else None)
+
+    def submissions(self, assignment: str) -> dict[str, Submission]:
+        """By student, in order. Those that are withdrawn, and kept for people's marks, are among them."""
+        query = f"""SELECT student_id, s.id, observed, fingerprint, page, timestamp, extension,
+            (SELECT total(late_submission_penalty) FROM submitted_notebook WHERE assignment_id = s.id)
+            FROM {SUBMISSIONS} LEFT JOIN mlbank_graded ON submission_id = s.id WHERE a.name = ? ORDER BY student_id"""
+        return {
+            student: Submission(
+                id_, seen and _read_observed(seen), mark, page, _moment(time), _span(extension), penalty
+            )
+            for student, id_, seen, mark, page, time, extension, penalty in self.db.execute(query, [assignment])
+        }
+
+    def note_pages(self, pages: Mapping[str, str]) -> None:
         with self.transaction():
-            self.db.executemany(query, [(page, assignment, student) for student, page in pages.items()])
+            self.db.executemany("UPDATE mlbank_graded SET page = ?2 WHERE submission_id = ?1", pages.items())
 
-    def store(self, assignment: "Assignment", entries: Iterable[Entry]) -> None:
+    def note_observed(self, observed: Mapping[str, Observed]) -> None:
+        """By submission, what has been seen again of hand-ins that need no regrade. Formgrader gets their times."""
+        with self.transaction():
+            for submission, each in observed.items():
+                query = "UPDATE mlbank_graded SET observed = ? WHERE submission_id = ?"
+                self.db.execute(query, (msgspec.json.encode(each).decode(), submission))
+                self._note_time(submission, each)
+
+    def _note_time(self, submission: str, observed: Observed) -> None:
+        moment = None
+        with suppress(Problem):  # Every reader reports an unclear time.
+            moment = observed.handed_in(self.course)
+        self.db.execute("UPDATE submitted_assignment SET timestamp = ? WHERE id = ?", (_stored(moment), submission))
+
+    def store(self, assignment: Assignment, entries: Iterable[Entry]) -> None:
         """Store hand-ins whole or not at all. What people have entered stays."""
         points = {(x.name, name): cell.points for x in assignment.lessons for name, cell in x.questions.items()}
         with self.transaction():
-            parent = self._row("assignment", {"name": assignment.name})
+            parent = self.row("assignment", {"name": assignment.name})
             for entry in entries:
                 self._store(parent, entry, points)
 
     def _store(self, parent: str, entry: Entry, points: Mapping[tuple[str, str], float]) -> None:
-        self.describe(entry.student, name=entry.receipt.name)
-        submission = self._row("submitted_assignment", {"assignment_id": parent, "student_id": entry.student})
-        moment, bad_time = (
-            (None, str(entry.handed_in)) if isinstance(entry.handed_in, Problem) else (entry.handed_in, "")
+        self.name_student(entry.student, entry.observed.receipt.name)
+        submission = self.row("submitted_assignment", {"assignment_id": parent, "student_id": entry.student})
+        stored = self.db.execute("SELECT observed FROM mlbank_graded WHERE submission_id = ?", [submission]).fetchone()
+        before = _read_observed(stored[0]) if stored else Observed()
+        observed, changed = entry.observed.following(before), entry.observed.is_other_work_than(before)
+        seen, verdicts = (msgspec.json.encode(each).decode() for each in (observed, entry.notebooks))
+        self.db.execute(
+            "REPLACE INTO mlbank_graded VALUES (?, ?, ?, '', ?)", (submission, seen, entry.fingerprint, verdicts)
         )
-        handed_in, late = _stored(moment), entry.receipt.late
-        query = "SELECT content, handed_in, late FROM mlbank_handin WHERE submission_id = ?"
-        content, earlier, was_late = self.db.execute(query, [submission]).fetchone() or ("", None, late)
-        changed = bool(content and entry.content and content != entry.content)
-        if not changed:  # handing in the same work again does not make it late
-            handed_in, late = min(filter(None, (handed_in, earlier)), default=None), late and was_late
-        self.db.execute("UPDATE submitted_assignment SET timestamp = ? WHERE id = ?", (handed_in, submission))
-        graded = msgspec.json.encode(entry.notebooks).decode()
-        row = (submission, entry.stamp, entry.content or content, handed_in, late, graded, bad_time)
-        self.db.execute("REPLACE INTO mlbank_handin VALUES (?, ?, ?, ?, ?, '', ?, ?)", row)
-        self._complete("s.id", submission)
+        self._note_time(submission, observed)
+        self.complete("s.id", submission)
         query = f"SELECT g.id, n.name, c.name, manual_score, needs_manual_grade FROM {GRADES} WHERE s.id = ?"
         updates = []
         for grade, notebook, question, manual, flagged in self.db.execute(query, [submission]).fetchall():
@@ -278,75 +267,73 @@ class Gradebook:
             updates.append((score, score is None if manual is None else changed or flagged, grade))
         self.db.executemany("UPDATE grade SET auto_score = ?, needs_manual_grade = ? WHERE id = ?", updates)
 
-    def describe(self, student: str, name: str = "", email: str = "", lms_id: str = "", official: bool = False) -> None:
-        """Add a student, and fill in what is not known of them. An `official` name replaces one from a file name."""
+    def has_entries(self, submission: str) -> bool:
+        """Has a person ever entered anything on it?"""
+        return bool(self.db.execute("SELECT 1 FROM mlbank_history WHERE submission_id = ?", [submission]).fetchone())
+
+    def withdraw(self, submission: Submission) -> None:
+        """Forget a hand-in and its code. What people have entered is kept, in case the hand-in comes back."""
+        with self.transaction():
+            if not self.has_entries(submission.id):
+                self._delete(submission.id)
+                return
+            before = submission.observed or Observed()
+            observed = msgspec.json.encode(Observed(content=before.content, receipt=before.receipt, withdrawn=True))
+            self.db.execute(
+                "REPLACE INTO mlbank_graded VALUES (?, ?, '', '', '{}')", (submission.id, observed.decode())
+            )
+            self.db.execute(
+                f"UPDATE grade SET auto_score = NULL WHERE notebook_id IN ({ITS_NOTEBOOKS})", [submission.id]
+            )
+
+    def _delete(self, submission: str) -> None:
+        for table in ("grade", "comment"):
+            self.db.execute(f"DELETE FROM {table} WHERE notebook_id IN ({ITS_NOTEBOOKS})", [submission])
+        self.db.execute("DELETE FROM submitted_notebook WHERE assignment_id = ?", [submission])
+        self.db.execute("DELETE FROM submitted_assignment WHERE id = ?", [submission])
+
+    def hand_over(self, submission: Submission, student: str, replaced: Submission | None) -> None:
+        """Give a stored hand-in, with people's marks on it, to the same student's other id."""
+        with self.transaction():
+            if replaced:
+                self._delete(replaced.id)
+            self.name_student(student, "")
+            (old,) = self.db.execute(
+                "SELECT student_id FROM submitted_assignment WHERE id = ?", [submission.id]
+            ).fetchone()
+            self.db.execute("UPDATE submitted_assignment SET student_id = ? WHERE id = ?", (student, submission.id))
+            self.db.execute("UPDATE mlbank_graded SET fingerprint = '' WHERE submission_id = ?", [submission.id])
+            self.db.execute(
+                "DELETE FROM student WHERE id = ? AND id NOT IN (SELECT student_id FROM submitted_assignment)", [old]
+            )
+
+    def name_student(self, student: str, name: str, official: bool = False) -> None:
+        """Add a student, with the name that Formgrader shows. An `official` one replaces one from a file's name."""
         self.db.execute(
-            """INSERT INTO student (id, last_name, email, lms_user_id) VALUES (?, ?, ?, ?)
-            ON CONFLICT (id) DO UPDATE SET
-            last_name = iif(first_name IS NULL AND (last_name IS NULL OR ?), coalesce(excluded.last_name, last_name),
-                last_name),
-            email = coalesce(email, excluded.email), lms_user_id = coalesce(lms_user_id, excluded.lms_user_id)""",
-            (student, name or None, email or None, lms_id or None, official),
+            """INSERT INTO student (id, last_name) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET last_name = ?2
+            WHERE ?2 IS NOT NULL AND first_name IS NULL AND (last_name IS NULL OR ?3)""",
+            (student, name or None, official),
         )
 
-    def aliases(self) -> dict[str, set[str]]:
-        """Each known student's ids: nbgrader's, the LMS's, and the e-mail address with and without its host."""
-        rows = self.db.execute("SELECT id, coalesce(lms_user_id, ''), coalesce(email, '') FROM student")
-        return {id_: {id_, lms_id, email, email.partition("@")[0]} - {""} for id_, lms_id, email in rows}
+    def accounts(self) -> list[Account]:
+        """nbgrader's students."""
+        rows = self.db.execute("SELECT id, first_name, last_name, email, lms_user_id FROM student ORDER BY id")
+        return [Account(*(value or "" for value in row)) for row in rows]
 
-    def roster(self) -> set[str]:
-        return set().union(*self.aliases().values())
+    def listed(self) -> list[Listed]:
+        """The rows of every LMS sheet that has been filled."""
+        rows = self.db.execute("SELECT listed FROM mlbank_listed ORDER BY lms, scope, key")
+        return [msgspec.json.decode(text, type=Listed) for (text,) in rows]
 
-    def mark(self, student: str, assignment: str, question: str, score: float, comment: str | None) -> None:
-        """A person's mark. Where notebooks share a grade id, `question` is `notebook/id`."""
-        query = f"""SELECT g.id, n.name, c.name, coalesce(gc.max_score, tc.max_score), sn.id, answer_cell_id
-            FROM {GRADES} WHERE a.name = ? AND student_id = ? ORDER BY n.name, position"""
+    def note_listed(self, rows: Iterable[Listed]) -> None:
         with self.transaction():
-            rows = self.db.execute(query, (assignment, student)).fetchall()
-            if not rows:
-                raise WrongCall(
-                    f"{student} has no graded hand-in of {assignment}. Check the id, or run `mlbank grade`."
-                )
-            found = [row for row in rows if question in (row[2], f"{row[1]}/{row[2]}")]
-            if len(found) != 1:
-                names = ", ".join(f"{row[1]}/{row[2]}" if found else row[2] for row in found or rows)
-                raise WrongCall(f"{question} does not name one question of {assignment}. Choose from: {names}.")
-            grade, _notebook, _name, most, notebook, answer_cell = found[0]
-            if not 0 <= score <= most:
-                raise WrongCall(f"{question} is worth {most:g} points, so its score must be from 0 to {most:g}.")
-            self.db.execute("UPDATE grade SET manual_score = ?, needs_manual_grade = 0 WHERE id = ?", (score, grade))
-            if comment is not None and answer_cell:
-                self._row("comment", {"cell_id": answer_cell, "notebook_id": notebook}, manual_comment=comment or None)
-            elif comment is not None:
-                self.db.execute("REPLACE INTO mlbank_comment VALUES (?, ?)", (grade, comment))
+            values = [(row.lms, row.scope, row.key, msgspec.json.encode(row).decode()) for row in rows]
+            self.db.executemany("REPLACE INTO mlbank_listed VALUES (?, ?, ?, ?)", values)
 
-    def records(self, assignment: str, students: Sequence[str] | None = None) -> Iterator[Record]:
-        """The hand-ins of `assignment` in order of student id: everyone's, or those of `students`."""
-        due = self.db.execute("SELECT duedate FROM assignment WHERE name = ?", [assignment]).fetchone()
-        deadlines = Deadlines(self.course, assignment, _moment(due[0] if due else None))
-        chosen = "" if students is None else "AND student_id IN (SELECT value FROM json_each(?))"
-        query = f"""SELECT s.id, student_id, first_name, last_name, email, timestamp, extension, late, graded, bad_time,
-            (SELECT total(late_submission_penalty) FROM submitted_notebook WHERE assignment_id = s.id)
-            FROM {SUBMISSIONS} JOIN student ON student.id = student_id LEFT JOIN mlbank_handin ON submission_id = s.id
-            WHERE a.name = ? {chosen} ORDER BY student_id"""
-        for row in self.db.execute(
-            query, [assignment] if students is None else [assignment, json.dumps(students)]
-        ).fetchall():
-            submission, id_, first, last, email, timestamp, extension, late, stored, bad_time, stock_penalty = row
-            graded = _read_graded(stored) if stored else {}
-            marks, remarks = self._marks(submission, graded)
-            notes = {name: notebook.notes for name, notebook in graded.items()}
-            record = Record(id_, assignment, marks, notes, remarks, first or "", last or "", email or "")
-            record.typed_id = next((g.typed_id for g in graded.values() if g.typed_id), "")
-            extended = datetime.fromisoformat(extension) - datetime(1970, 1, 1) if extension else timedelta()
-            record.handed_in, record.due = _moment(timestamp), deadlines.due_for(id_, extended)
-            record.days_late = deadlines.days_late(id_, extended, record.handed_in, bool(late))
-            record.deduction = deadlines.rate * record.days_late * record.max_score if deadlines.rate else stock_penalty
-            record.bad_time = bad_time or ""
-            record.penalty_unknown = bool(bad_time and deadlines.rate and record.due and not timestamp)
-            yield record
-
-    def _marks(self, submission: str, graded: Mapping[str, Graded]) -> tuple[list[Mark], dict[str, list[str]]]:
+    def record(self, assignment: str, student: str, submission: str) -> Record:
+        """A hand-in's marks as they are stored. `Term` says whether they are current, and what lateness costs."""
+        stored = self.db.execute("SELECT verdicts FROM mlbank_graded WHERE submission_id = ?", [submission]).fetchone()
+        graded = _read_graded(stored[0]) if stored else {}
         query = f"""SELECT cell_id, n.name, manual_comment FROM {NOTEBOOKS} JOIN comment m ON m.notebook_id = sn.id
             WHERE s.id = ? AND manual_comment != ''"""
         comments = {cell: (notebook, text) for cell, notebook, text in self.db.execute(query, [submission])}
@@ -356,15 +343,14 @@ class Gradebook:
         marks = []
         for notebook, name, most, auto, manual, extra, flag, answer_cell, text in self.db.execute(query, [submission]):
             verdict = graded[notebook].verdicts.get(name) if notebook in graded else None
-            if verdict is None:  # graded by stock nbgrader, or added since
+            added = verdict is None and bool(graded)
+            if verdict is None:  # It was graded by stock nbgrader, or the question has been added since.
                 verdict = Verdict(Status.NEEDS_REVIEW if auto is None else Status.of_score(auto, most))
-            comment = text or comments.pop(answer_cell, ("", ""))[1]
-            marks.append(Mark(notebook, name, most, verdict, auto, manual, extra, comment, manual is not None and flag))
+            comment, recheck = text or comments.pop(answer_cell, ("", ""))[1], manual is not None and bool(flag)
+            marks.append(Mark(notebook, name, most, verdict, auto, manual, extra, comment, recheck, added))
         remarks = defaultdict(list)
         for notebook, text in comments.values():
             remarks[notebook].append(text)
-        return marks, remarks
-
-    def graded(self) -> dict[str, int]:
-        """How many hand-ins of each assignment the gradebook holds."""
-        return dict(self.db.execute(f"SELECT a.name, count(*) FROM {SUBMISSIONS} GROUP BY a.name"))
+        record = Record(student, assignment, marks, {name: each.notes for name, each in graded.items()}, remarks)
+        record.typed_id = next((each.typed_id for each in graded.values() if each.typed_id), "")
+        return record

@@ -19,8 +19,8 @@ from mlbank.course.assignment import Assignment, engine_files, signatures
 from mlbank.course.folders import PACKAGE, Course, write
 from mlbank.course.language import speaking
 from mlbank.course.verdicts import Status, grader_fault
-from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.records import Mark, Record, waiting
+from mlbank.gradebook.tables import prepare
 from mlbank.grading import trial
 from mlbank.intake.files import read_handin
 from mlbank.output import feedback
@@ -39,7 +39,7 @@ def build(course: Course, name: str, to: Path | None) -> Path:
         if to.resolve().is_relative_to(course.folder(step, ".").resolve()):
             raise WrongCall(f"{to} would hold the answers, and students get the files in {step}/. Put it elsewhere.")
     assignment = prepare(course, name, course.secret())
-    settings = msgspec.structs.replace(course.settings, confine=True, run_as=USER, due={}, extensions={})
+    settings = msgspec.structs.replace(course.settings, confine=True, run_as=USER, due={}, extensions={}, ids={})
     assignment = replace(assignment, settings=settings, hidden=[], signatures=signatures(course))
     files = {
         **{script: (PACKAGE / "templates" / script).read_bytes() for script in SCRIPTS},
@@ -115,6 +115,8 @@ def _publish(root: Path, assignment: Assignment, record: Record) -> None:
         }
     if record.score is not None:
         results["score"] = record.score
+    elif not any("score" in test for test in results["tests"]):
+        results["score"] = 0  # The format needs a score somewhere. The hidden test keeps this one from the student.
     write(root / "results" / "results.json", json.dumps(results, indent=1).encode())
 
 

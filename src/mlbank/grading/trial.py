@@ -5,8 +5,8 @@ from pathlib import Path
 from mlbank import Problem, WrongCall
 from mlbank.course.assignment import Assignment, signatures
 from mlbank.course.folders import Course
-from mlbank.gradebook.assignments import prepare
 from mlbank.gradebook.records import Mark, Record
+from mlbank.gradebook.tables import prepare
 from mlbank.grading.handin import ModelRuns, grade_handin, run_models
 from mlbank.intake.files import Allowance, HandIn, read_handin, unpack
 from mlbank.intake.notebooks import no_notebook, notebooks_in, recognise

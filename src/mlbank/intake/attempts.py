@@ -1,15 +1,15 @@
 """Keeps a student's latest attempt in submitted/, whole, and the others in attempts/."""
 
+import os
 import shutil
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from mlbank import Problem
-from mlbank.course.deadlines import Receipt, parse_time
+from mlbank.course.deadlines import Receipt, course_time
 from mlbank.course.folders import Course, write
 from mlbank.intake.files import RECEIPT, TIMESTAMP, read_handin
 
@@ -18,19 +18,20 @@ Placement = Literal["new", "replaced", "reverted", "unchanged", "older"]
 
 class Attempt(NamedTuple):
     receipt: Receipt
-    time: datetime | None
+    time: str  # as it was written
 
     def same_as(self, other: "Attempt") -> bool:
         return (self.receipt.digest, self.receipt.attempt) == (other.receipt.digest, other.receipt.attempt)
 
-    def before(self, other: "Attempt") -> bool:
+    def before(self, other: "Attempt", course: Course) -> bool:
         if self.receipt.lms == other.receipt.lms and self.receipt.attempt and other.receipt.attempt:
             return self.receipt.attempt < other.receipt.attempt
-        return bool(self.time and other.time and self.time < other.time)
+        with suppress(Problem):  # A time that is absent or unclear gives no order.
+            return course_time(course, self.time) < course_time(course, other.time)
+        return False
 
     def bookkeeping(self) -> dict[str, bytes]:
-        time = {TIMESTAMP: f"{self.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()} if self.time else {}
-        return time | {RECEIPT: msgspec.json.encode(self.receipt)}
+        return ({TIMESTAMP: self.time.encode()} if self.time else {}) | {RECEIPT: msgspec.json.encode(self.receipt)}
 
 
 def receipt_in(folder: Path) -> Receipt:
@@ -39,11 +40,9 @@ def receipt_in(folder: Path) -> Receipt:
 
 
 def _stored(course: Course, folder: Path) -> Attempt:
-    receipt, time = receipt_in(folder), None
+    receipt, path = receipt_in(folder), folder / TIMESTAMP
     receipt.digest = receipt.digest or read_handin("", folder, course.settings).digest  # as from `nbgrader collect`
-    with suppress(OSError, Problem):  # grading reports a bad time
-        time = parse_time((folder / TIMESTAMP).read_text(errors="replace"), course.settings.timezone)
-    return Attempt(receipt, time)
+    return Attempt(receipt, path.read_text(errors="replace").strip() if path.is_file() else "")
 
 
 def _stage(target: Path, files: dict[str, bytes]) -> Path:
@@ -71,7 +70,7 @@ def place(course: Course, student: str, name: str, attempt: Attempt, files: dict
     outcome: Placement
     if current and attempt.same_as(current):
         outcome = "unchanged"
-    elif current and attempt.before(current):
+    elif current and attempt.before(current, course):
         outcome = "older"
         if not known:
             _stage(free, files | attempt.bookkeeping()).rename(free)
@@ -84,15 +83,34 @@ def place(course: Course, student: str, name: str, attempt: Attempt, files: dict
             kept.append(current)
         stage.rename(folder)
         current = attempt
-    _backdate(folder, current, [attempt, *kept])
+    _note_others(folder, current, [attempt, *kept])
     return outcome
 
 
-def _backdate(folder: Path, current: Attempt, others: list[Attempt]) -> None:
-    """The same work again is not late. The gradebook knows that too, but sees only attempts that were graded."""
+def _note_others(folder: Path, current: Attempt, others: list[Attempt]) -> None:
+    """Note when the same work came before, and under which ids. The gradebook sees only attempts that were graded."""
     alike = [current, *(a for a in others if a.receipt.content and a.receipt.content == current.receipt.content)]
-    receipt = msgspec.structs.replace(current.receipt, late=all(a.receipt.late for a in alike))
-    earliest = Attempt(receipt, current.time and min(a.time for a in alike if a.time))
-    if earliest != current:
-        for name, data in earliest.bookkeeping().items():
-            write(folder / name, data)
+    # An attempt that is the current one over again must not undo a correction of its time.
+    times = {a.time for a in alike if a.time and not a.same_as(current)}
+    receipt = msgspec.structs.replace(
+        current.receipt,
+        late=all(a.receipt.late for a in alike),
+        earlier=sorted(times.union(current.receipt.earlier)),
+        formerly=sorted({id_ for a in (current, *others) for id_ in a.receipt.formerly}),
+    )
+    if receipt != current.receipt:
+        write(folder / RECEIPT, msgspec.json.encode(receipt))
+
+
+def rename(course: Course, name: str, old: str, new: str) -> None:
+    """Give a hand-in and its attempts to the same student's other id. Its receipt says so first."""
+    source, target = (course.folder("submitted", name, student) for student in (old, new))
+    if not source.exists():
+        return
+    receipt = receipt_in(source)
+    receipt.formerly = sorted({*receipt.formerly, old})
+    write(source / RECEIPT, msgspec.json.encode(receipt))
+    archive = course.root / "attempts"
+    for before, after in ((archive / old / name, archive / new / name), (source, target)):
+        if before.exists() and not after.exists():
+            os.renames(before, after)

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 import msgspec
@@ -17,7 +18,9 @@ from mlbank.intake import attempts, layouts, members
 from mlbank.intake.files import BOOKKEEPING, RECEIPT, REFUSED, TIMESTAMP, Allowance, HandIn, unpack
 from mlbank.intake.layouts import Upload
 from mlbank.intake.notebooks import Found, content_digest, find_notebooks, notebooks_in, recognise
+from mlbank.intake.unplaced import ANY, Unplaced
 
+ANONYMOUS = "anon_"
 OUTCOMES = {
     "replaced": "replace an earlier attempt, which is now in attempts/",
     "reverted": "go back to an earlier attempt; if this download is an old one, take the newer one in again",
@@ -25,42 +28,54 @@ OUTCOMES = {
 }
 
 
-@dataclass
-class Delivery:
-    summary: str = ""
-    problems: list[str] = field(default_factory=list)
-
-
 def take_in(
-    course: Course, path: Path, names: Sequence[str], student: str | None, progress: Callable[[str, int, int], None]
-) -> Delivery:
-    """Reads the download twice, a hand-in at a time: what most are for decides where the doubtful ones go."""
-    submitted = (course.root / course.option("CourseDirectory", "submitted_directory", "submitted")).resolve()
+    course: Course,
+    path: Path,
+    names: Sequence[str],
+    students: Collection[str],
+    progress: Callable[[str, int, int], None],
+) -> str:
+    """Returns a summary. What cannot be placed is noted in unplaced/. With `students`, only theirs is taken in.
+
+    It reads the download twice, a hand-in at a time: what most are for decides where the doubtful ones go.
+    """
+    submitted = course.top("submitted").resolve()
     if submitted.is_relative_to(path.resolve()) or path.resolve().is_relative_to(submitted):
         raise WrongCall(f"{path} overlaps the course's own submitted/. To grade what is there, leave out --from.")
     with members.listed(path, course.settings) as listed, course.lock():
         router = Router(course, names)
-        uploads, strays = layouts.sort_out(listed, router.signatures, student)
-        answers, batches = [], defaultdict(list)
+        uploads, strays = layouts.sort_out(listed, router.signatures, next(iter(students), None), router.recognise)
+        _drop_download_times(uploads, path, course.settings.timezone)
+        chosen = [upload for upload in uploads if not students or upload.student in students]
+        if not chosen and (students or not strays):
+            raise Problem(f"{path} holds no hand-in{f' of {min(students)}' if students else ''}.")
+        stopped = f"{path.name} was not taken in to its end. Run `mlbank grade --from` on it again."
+        router.notes.leave(path.name, stopped, {upload.student for upload in chosen}, ANY)
+        batches, answers = defaultdict(list), {}
         for upload in uploads:
-            answers.append(router.answered(upload))
-            batches[upload.batch].append(answers[-1])
+            answers[id(upload)] = router.answered(upload)
+            batches[upload.batch].append(answers[id(upload)])
             progress("reading", len(answers), len(uploads))
         usual = {batch: _usual(found) for batch, found in batches.items()}
-        chosen = [pair for pair in zip(uploads, answers, strict=True) if student in (None, pair[0].student)]
-        routed = router.route(chosen, usual)
+        routed = router.route([(upload, answers[id(upload)]) for upload in chosen], usual)
+        router.join_anonymous(routed)
         for done, (name, upload, own) in enumerate(routed, 1):
-            try:
-                router.place(upload, name, own)
-            except Problem as problem:
-                router.unplaced[str(problem)].append(upload.label)
+            router.place(upload, name, own)
             progress("taking in", done, len(routed))
-    problems = [] if student else strays
-    problems += [f"{some(labels)}: {cause}" for cause, labels in router.unplaced.items()]
-    if not chosen:
-        problems.append(f"{path} holds no hand-in{f' of {student}' if student else ''}.")
+        likely = min(router.outcomes) if len(router.outcomes) == 1 else ""
+        for stray in () if students else strays:
+            router.notes.leave(stray.label, f"{stray.label}: {stray.cause}", {stray.student} - {""}, likely)
+        router.notes.remove(path.name, stopped)
     source = " and ".join(sorted({upload.receipt.lms or "plain files" for upload in uploads}))
-    return Delivery("\n".join([f"Read {path}{f' ({source})' if source else ''}.", *router.summary()]), problems)
+    return "\n".join([f"Read {path}{f' ({source})' if source else ''}.", *router.summary()])
+
+
+def _drop_download_times(uploads: list[Upload], path: Path, zone: str) -> None:
+    """With one hand-in there are no other times to compare, so compare with the time of the zip itself."""
+    if len(uploads) == 1 and uploads[0].receipt.lms == layouts.MOODLE and uploads[0].time:
+        saved, time = datetime.fromtimestamp(path.stat().st_mtime, UTC), uploads[0].time
+        readings = parse_time(time, zone), parse_time(time), datetime.fromisoformat(time).astimezone()
+        uploads[0].time = "" if any(abs(each - saved) < layouts.DOWNLOADING for each in readings) else time
 
 
 def _usual(answers: list[set[str]]) -> set[str]:
@@ -76,7 +91,7 @@ class Router:
         self.signatures = signatures(course)
         self.assignments: dict[str, Assignment] = {}
         self.outcomes: dict[str, dict[str, attempts.Placement]] = defaultdict(dict)
-        self.unplaced: dict[str, list[str]] = defaultdict(list)  # by cause
+        self.notes = Unplaced(course)
 
     def read(self, upload: Upload) -> dict[str, bytes]:
         allowance = Allowance(self.course.settings)
@@ -94,6 +109,12 @@ class Router:
         """The assignments that each readable notebook could be of."""
         readable = ((path, cells) for path, cells in notebooks_in(files).items() if isinstance(cells, list))
         return {path: {key[0] for key in recognise(cells, self.signatures, expected)} for path, cells in readable}
+
+    def recognise(self, member: members.Member) -> set[str]:
+        with suppress(Problem):
+            Allowance(self.course.settings).spend(member.path, member.size)
+            return set().union(*self.owners({member.path: member.read()}, "").values())
+        return set()
 
     def answered(self, upload: Upload) -> set[str]:
         with suppress(Problem):  # reported when it is placed
@@ -114,7 +135,7 @@ class Router:
                     whole.files += upload.files
                     answers |= own
             except Problem as problem:
-                self.unplaced[str(problem)].append(upload.label)
+                self.notes.leave(upload.label, f"{upload.label}: {problem}", {upload.student})
         # The latest goes first, so that a stopped run never leaves an earlier one to be graded.
         latest = {key[:2]: key for key in sorted(merged)}
         return [(key[0], *merged[key]) for key in sorted(merged, key=lambda key: (latest[key[:2]] != key, key))]
@@ -140,15 +161,33 @@ class Router:
             raise Problem(f"{which}. Name the assignment: `mlbank grade ASSIGNMENT --from …`.")
         return sorted(wanted & self.names & own or wanted & self.names)
 
+    def join_anonymous(self, routed: list[tuple[str, Upload, set[str]]]) -> None:
+        """Canvas gives a file one number in the anonymous download and the named one. The named id is the one kept."""
+        for name in {name for name, upload, _own in routed if upload.receipt.lms == layouts.CANVAS}:
+            uploads = [upload for target, upload, _own in routed if target == name]
+            known = self.course.students(name)
+            if not any(student.startswith(ANONYMOUS) for student in (*known, *(u.student for u in uploads))):
+                continue
+            receipts = {s: attempts.receipt_in(self.course.folder("submitted", name, s)) for s in known}
+            by_file = {each.attempt: s for s, each in receipts.items() if each.lms == layouts.CANVAS}
+            same = {id_: student for student, each in receipts.items() for id_ in each.formerly}
+            same |= {u.student: by_file[u.receipt.attempt] for u in uploads if u.receipt.attempt in by_file}
+            for upload in uploads:
+                other = same.get(upload.student, upload.student)
+                if upload.student.startswith(ANONYMOUS) and not other.startswith(ANONYMOUS):
+                    upload.student, upload.receipt.formerly = other, [upload.student]
+                elif other.startswith(ANONYMOUS) and other != upload.student:
+                    attempts.rename(self.course, name, other, upload.student)
+
     def place(self, upload: Upload, name: str, own: set[str]) -> None:
         if name not in self.assignments:
             self.assignments[name] = load(self.course, name, known=self.signatures)
         receipt = msgspec.structs.replace(upload.receipt)
-        time = parse_time(upload.time, self.course.settings.timezone) if upload.time else None
+        time = upload.time
         try:
             files = self.read(upload)
             if TIMESTAMP in files:
-                time = parse_time(files.pop(TIMESTAMP).decode(errors="replace"), self.course.settings.timezone)
+                time = files.pop(TIMESTAMP).decode(errors="replace").strip()
             if name in own and len(own) > 1 and not upload.assignment:
                 owners = self.owners(files, "")
                 files = {path: data for path, data in files.items() if name in (owners.get(path) or {name})}
@@ -156,13 +195,15 @@ class Router:
             files, receipt.content = _straighten(files, found, receipt.lms), content_digest(found)
         except Problem as problem:
             # It still takes the earlier attempt's place, as unreadable: that one's mark must not pass for this one's.
-            self.unplaced[f"refused: {problem}"].append(upload.label)
             files, receipt.refused = {REFUSED: f"{problem}\n".encode()}, str(problem)
         receipt.digest = HandIn("", {k: v for k, v in files.items() if k not in BOOKKEEPING}).digest
         try:
             outcome = attempts.place(self.course, upload.student, name, attempts.Attempt(receipt, time), files)
         except OSError as error:
-            raise Problem(f"cannot be stored ({error.strerror}). Mend that, and take it in again.") from error
+            cause = f"{upload.label}: cannot be stored ({error.strerror}). Mend that, and take it in again."
+            self.notes.leave(upload.label, cause, {upload.student}, name)
+            return
+        self.notes.settle(upload.label, upload.student, name)
         self.outcomes[name].setdefault(upload.student, outcome)
 
     def summary(self) -> Iterable[str]:

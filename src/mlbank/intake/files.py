@@ -13,11 +13,13 @@ from pathlib import Path, PurePosixPath
 
 from mlbank import Problem
 from mlbank.course.deadlines import Receipt
+from mlbank.course.folders import Course
 from mlbank.course.settings import MB, Settings
 
 JUNK = {".ipynb_checkpoints", "__MACOSX", "__pycache__", ".git", ".venv", ".DS_Store", "Thumbs.db", "desktop.ini"}
 TIMESTAMP, RECEIPT, REFUSED = "timestamp.txt", ".receipt.json", "refused.txt"
-BOOKKEEPING = (TIMESTAMP, RECEIPT, "submission_secret.txt")  # not the student's work
+EXCHANGE_SECRET = "submission_secret.txt"
+BOOKKEEPING = (TIMESTAMP, RECEIPT, EXCHANGE_SECRET)  # not the student's work
 MAX_ZIP_DEPTH, MAX_FOLDER_DEPTH = 3, 20
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError, ValueError, OSError)
 
@@ -33,6 +35,11 @@ class HandIn:
     @property
     def receipt(self) -> Receipt:
         return Receipt.of(self.bookkeeping.get(RECEIPT, b"{}"))
+
+    @property
+    def time(self) -> str:
+        """As it was written."""
+        return self.bookkeeping.get(TIMESTAMP, b"").decode(errors="replace").strip()
 
     @property
     def digest(self) -> str:
@@ -90,6 +97,28 @@ def read_handin(student: str, path: Path, settings: Settings) -> HandIn:
     # The refusal stands until somebody puts the work beside the note that explains it.
     handin.problem = handin.receipt.refused if len(files) == 1 and REFUSED in files else ""
     return handin
+
+
+def read_submitted(course: Course, assignment: str, student: str) -> HandIn:
+    folder = course.folder("submitted", assignment, student)
+    if folder.is_symlink() or (folder.parent.is_symlink() and folder.parent.name == student):
+        return HandIn(student, problem=f"{course.show(folder)} is a link that leaves its folder")
+    return read_handin(student, folder, course.settings)
+
+
+def sighting(folder: Path, most: int) -> str:
+    """A digest of the names, sizes and times in a folder. While it stays the same, the files need not be read again."""
+    facts: list[tuple[str, int, int, int]] = []
+    folders = [str(folder)]
+    try:
+        while folders and len(facts) <= most:
+            for entry in os.scandir(folders.pop()):
+                status = entry.stat(follow_symlinks=False)
+                facts.append((entry.name, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+                folders += [entry.path] if entry.is_dir(follow_symlinks=False) and not is_junk(entry.name) else []
+    except OSError:
+        return ""
+    return hashlib.sha256(repr(sorted(facts)).encode()).hexdigest()[:32]
 
 
 def _walk(folder: Path, top: Path, allowance: Allowance, links: dict[str, str]) -> Iterator[tuple[str, bytes]]:

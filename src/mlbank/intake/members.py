@@ -4,7 +4,8 @@ import os
 import unicodedata
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ class Member(NamedTuple):
     size: int = 0
     load: Callable[[], bytes] = bytes
     problem: str = ""  # why it must not be read
+    time: datetime | None = None  # as a zip gives it, with no zone
 
     def read(self) -> bytes:
         if self.problem:
@@ -69,7 +71,10 @@ def _in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Member:
         path = _tidy(member_name(info)) + "/" * name.endswith("/")
     except Problem as problem:
         return Member(name[:1000], problem=str(problem))
-    return Member(path, info.file_size, partial(read_member, archive, info))
+    time = None
+    with suppress(ValueError):  # A zip that gives no time gives 1980, or one that no calendar has.
+        time = datetime(*info.date_time) if info.date_time[0] > 1980 else None
+    return Member(path, info.file_size, partial(read_member, archive, info), time=time)
 
 
 def _in_folder(folder: Path, prefix: str) -> Iterator[Member]:

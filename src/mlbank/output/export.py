@@ -2,37 +2,38 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 import msgspec
 
-from mlbank.course.folders import Course
-from mlbank.gradebook.records import Record, waiting
-from mlbank.gradebook.tables import open_gradebook
+from mlbank.console import some
+from mlbank.gradebook.marking import Change
+from mlbank.gradebook.records import Record
+from mlbank.gradebook.term import Term
 
 # nbgrader's own columns, so that scripts written for its export read ours.
 COLUMNS = """assignment duedate timestamp student_id last_name first_name email
 raw_score late_submission_penalty score max_score"""
 
 
-def collect(course: Course, names: Sequence[str]) -> tuple[list[Record], list[str]]:
-    """The records of `names`, or of all, and what keeps them from being final."""
-    records, problems = [], []
-    with open_gradebook(course, create=False) as book:
-        stored = book.graded()  # these count even where their source is gone
-        named = [name if name in stored else course.assignments([name])[0] for name in names]
-        for name in dict.fromkeys(named or sorted({*course.assignments(), *stored})):
-            some = list(book.records(name))
-            records += some
-            if ungraded := sorted(set(course.students(name)) - {record.student for record in some}):
-                problems.append(f"{name}: not graded yet, and left out: {', '.join(ungraded)}. Run `mlbank grade`.")
-    for record in records:
-        causes = [f"{status}: {cause}" for status, cause in waiting(record) if status != "recheck"]
-        problems += (
-            [f"{record.assignment}, {record.student}: left blank. {'; '.join(causes)}"] if record.score is None else []
-        )
-    return records, problems
+def chosen(term: Term, named: Sequence[str]) -> list[str]:
+    """An assignment may be named even if its source is gone."""
+    return list(dict.fromkeys(name if name in term.names else term.course.assignments([name])[0] for name in named))
+
+
+def problems_of(term: Term, names: Sequence[str], students: Collection[str] | None = None) -> list[str]:
+    """What keeps the marks of `names` from being final. A cause that many students share is said once."""
+    problems = [str(need) for need in term.misplaced_needs(names) if students is None]
+    for name in names:
+        blank = {record.student for record in term.records(name, students) if record.score is None}
+        causes = defaultdict(list)
+        for need in term.needs(name, students):
+            effect = "left out" if need.kind == "ungraded" else "left blank" if need.student in blank else "not final"
+            causes[f"{effect}. {need.kind}: {need.cause}" if need.student else need.cause].append(need.student)
+        problems += [f"{name}, {some(ids)}: {cause}" if any(ids) else cause for cause, ids in causes.items()]
+    return problems
 
 
 def as_text(text: str) -> str:
@@ -76,3 +77,11 @@ def as_json(records: Iterable[Record]) -> str:
     )
     lines = (msgspec.json.format(msgspec.json.encode(row), indent=0).decode() for row in rows)
     return "[\n" + ",\n".join(lines) + "\n]\n"
+
+
+def history_as_csv(changes: Iterable[Change]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["time_utc", *Change._fields[1:]])
+    writer.writerows([as_text(value) if isinstance(value, str) else value for value in change] for change in changes)
+    return text.getvalue()

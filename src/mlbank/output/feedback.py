@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from mlbank import Problem
 from mlbank.course.assignment import Assignment
-from mlbank.course.folders import PACKAGE, Course, write
+from mlbank.course.folders import PACKAGE, write
 from mlbank.course.language import _, speaking
 from mlbank.course.lesson import Lesson
 from mlbank.course.verdicts import Status
@@ -16,7 +17,7 @@ from mlbank.gradebook.records import Mark, Record
 from mlbank.intake.files import BOOKKEEPING, RECEIPT
 
 if TYPE_CHECKING:
-    from mlbank.gradebook.tables import Gradebook
+    from mlbank.gradebook.term import Term
 
 
 def status_name(mark: Mark) -> str:
@@ -71,21 +72,23 @@ def _design() -> bytes:
     return b"".join((PACKAGE / "templates" / name).read_bytes() for name in ("feedback.html", "base.html"))
 
 
-def publish(course: Course, book: "Gradebook", assignment: Assignment, records: Iterable[Record]) -> None:
+def publish(term: "Term", name: str, students: Iterable[str] | None = None) -> None:
     """Write the pages that are absent or out of date, as after a mark in Formgrader."""
-    stored, stamps = book.stamps(assignment.name), {}
+    course, assignment, stamps = term.course, term.assignment(name), {}
+    if isinstance(assignment, Problem) or not term.stored(name):
+        return
     common = hashlib.sha256(assignment.fingerprint.encode() + _design()).digest()
-    for record in records:
+    for record in term.records(name, students):
         stamp = hashlib.sha256(common + msgspec.json.encode(record)).hexdigest()
-        folder = course.folder("feedback", assignment.name, record.student)
+        folder, submission = course.folder("feedback", name, record.student), term.stored(name)[record.student]
         paths = [folder / f"{lesson.name}.html" for lesson in assignment.lessons]
-        if stored.get(record.student, ("", ""))[1] == stamp and all(path.exists() for path in paths):
+        if submission.page == stamp and all(path.exists() for path in paths):
             continue
         for lesson, path in zip(assignment.lessons, paths, strict=True):
             write(path, page(assignment, lesson, record).encode())
-        graded = course.folder("autograded", assignment.name, record.student)
-        for name in BOOKKEEPING:  # `nbgrader release_feedback` needs them
-            if name != RECEIPT and (graded / name).exists():
-                write(folder / name, (graded / name).read_bytes())
-        stamps[record.student] = stamp
-    book.stamp_pages(assignment.name, stamps)
+        graded = course.folder("autograded", name, record.student)
+        for file in BOOKKEEPING:  # `nbgrader release_feedback` needs them.
+            if file != RECEIPT and (graded / file).exists():
+                write(folder / file, (graded / file).read_bytes())
+        stamps[submission.id] = stamp
+    term.book.note_pages(stamps)

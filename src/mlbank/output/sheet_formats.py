@@ -6,23 +6,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from mlbank import Problem
-from mlbank.intake.layouts import BLACKBOARD, CANVAS, MOODLE, fold
+from mlbank.gradebook.roster import Listed
+from mlbank.intake.files import printable
+from mlbank.intake.layouts import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, fold
 from mlbank.output import sheet_rows
 from mlbank.output.sheet_rows import Row, number
 
 HEADER_WITHIN = 20  # rows
 CANVAS_COLUMN = re.compile(r"(.*)[(（]\d+[)）]", re.DOTALL)
 BLACKBOARD_COLUMN = re.compile(r"(.*?)(?:\[[^][:]*:([^][]*)\] *)?\| *\d+", re.DOTALL)
+BRIGHTSPACE_COLUMN = re.compile(r"(.*) Points Grade *(<.*>)?", re.DOTALL | re.IGNORECASE)
+ROUNDED = re.compile(r"\d[.,]?\d*E\+\d+", re.IGNORECASE)
+# Moodle's words in English, German, French, Spanish and Korean.
+GROUP = ("group", "gruppe", "groupe", "grupo", "모둠", "그룹")
+NO = ("no", "nein", "non", "아니오", "아니요")
+DRAFT = re.compile(r"draft|entwurf|brouillon|borrador|초안", re.IGNORECASE)
 PARTICIPANT = re.compile(r"\D{3,40}(\d+)")
 
 
-class Person(NamedTuple):
+class Line(NamedTuple):
+    """A student's row."""
+
     row: Row
-    id: str  # the one that the LMS puts in its downloads
-    name: str
-    number: str  # the institution's
-    login: str  # or e-mail address
+    who: Listed
+    closed: str = ""  # why no mark may be entered
 
 
 class Column(NamedTuple):
@@ -35,13 +45,13 @@ class Column(NamedTuple):
 class Sheet:
     lms: str
     header: Row
-    people: list[Person]
+    lines: list[Line]
     columns: list[Column]
 
 
 def read(path: Path, text: str) -> tuple[Sheet, list[Row]]:
     """The sheet, and every row of the file, titles and empty ones too."""
-    readers: list[Callable[[Row, list[Row]], Sheet | None]] = [_canvas, _blackboard, _moodle]
+    readers: list[Callable[[Row, list[Row]], Sheet | None]] = [_canvas, _brightspace, _blackboard, _moodle]
     for delimiter in sheet_rows.DELIMITERS:
         rows = sheet_rows.split(text, delimiter)
         filled = [row for row in rows if any(row.cells())]
@@ -55,7 +65,8 @@ def read(path: Path, text: str) -> tuple[Sheet, list[Row]]:
                 return sheet, rows
     raise Problem(
         f"{path} is not a sheet that mlbank knows. It takes Canvas's gradebook export (with Student and ID), "
-        "Blackboard's (with headings that end in |1234), or Moodle's grading worksheet for one assignment "
+        "Brightspace's (with Points Grade), Blackboard's (with headings that end in |1234), "
+        "or Moodle's grading worksheet for one assignment "
         "(with Identifier, Grade and Maximum Grade: the grade type must be Point, not Scale). "
         "It must list students, and in other languages keep its columns in their order."
     )
@@ -66,12 +77,36 @@ def _find(header: Row, *names: str) -> int | None:
     return next((folded.index(name) for name in names if name in folded), None)
 
 
+def _listed(lms: str, id_: str, name: str, number: str, login: str = "", email: str = "") -> Listed:
+    """An id that a spreadsheet has rounded is nobody's."""
+    facts = (printable(fact).strip() for fact in (id_, name, number, login, email or (login if "@" in login else "")))
+    return Listed(lms, *("" if ROUNDED.fullmatch(fact) else fact for fact in facts))
+
+
+def _brightspace(header: Row, body: list[Row]) -> Sheet | None:
+    """Its ids start with #, which keeps a spreadsheet from taking them for numbers."""
+    titles = [(i, match) for i, cell in enumerate(header.cells()) if (match := BRIGHTSPACE_COLUMN.fullmatch(cell))]
+    number, user, last, first, email = (
+        _find(header, heading) for heading in ("orgdefinedid", "username", "lastname", "firstname", "email")
+    )
+    if not titles or (number is None and user is None):
+        return None
+    lines = [
+        Line(r, _listed(BRIGHTSPACE, "", f"{r[first]} {r[last]}", r[number].lstrip("#"), r[user].lstrip("#"), r[email]))
+        for r in body
+        if (r[number] + r[user]).strip("#")
+    ]
+    maxima = [re.search(r"<Numeric MaxPoints: *([\d.,]+)", match[2] or "", re.IGNORECASE) for _i, match in titles]
+    columns = [Column(i, m[1], most[1] if most else m[2] or "") for (i, m), most in zip(titles, maxima, strict=True)]
+    return Sheet(BRIGHTSPACE, header, lines, columns)
+
+
 def _canvas(header: Row, body: list[Row]) -> Sheet | None:
     name, id_ = _find(header, "student", "lastname"), _find(header, "id")
     if name is None or id_ is None:
         return None
     first, sis, login = (_find(header, heading) for heading in ("firstname", "sisuserid", "sisloginid"))
-    people = [Person(r, r[id_], f"{r[first]} {r[name]}".strip(), r[sis], r[login]) for r in body if r[id_]]
+    people = [Line(r, _listed(CANVAS, r[id_], f"{r[first]} {r[name]}", r[sis], r[login])) for r in body if r[id_]]
     # Of the rows with no id, one may say "Manual Posting", and the one with figures gives the points possible.
     others = [row for row in body if not row[id_]]
     points = [row for row in others if fold(row[name]) == "pointspossible"] or [
@@ -87,7 +122,7 @@ def _blackboard(header: Row, body: list[Row]) -> Sheet | None:
     if not titles or (where[2] is None and titles[0][0] < 4):
         return None
     last, first, user, sis = range(4) if where[2] is None else where  # in other languages, the order is the same
-    people = [Person(r, r[user], f"{r[first]} {r[last]}".strip(), r[sis], "") for r in body if r[user]]
+    people = [Line(r, _listed(BLACKBOARD, r[user], f"{r[first]} {r[last]}", r[sis])) for r in body if r[user]]
     columns = []
     for i, match in titles:
         # "10 Score" takes points. "up to 10 Score" and "10 Letter" do not, and are kept whole so as to be refused.
@@ -114,5 +149,10 @@ def _moodle(header: Row, body: list[Row]) -> Sheet | None:
         grade = most - 1
     email = next((i for i in range(grade) if any("@" in cell for cell in columns[i]) and i != id_ + 1), None)
     name, sis = _find(header, "fullname") or (id_ + 1 if grade > 2 else None), _find(header, "idnumber", "idnummer")
-    people = [Person(row, participant, row[name], row[sis], row[email]) for row, participant in rows]
-    return Sheet(MOODLE, header, people, [Column(grade, "", rows[0][0][most] or "empty")])
+    group, status = _find(header, *GROUP), _find(header, "status", "statut", "estado", "상태")
+    lines = []
+    for row, participant in rows:
+        who = replace(_listed(MOODLE, participant, row[name], row[sis], email=row[email]), group=printable(row[group]))
+        locked = "Moodle does not let its grade be changed" if fold(row[most + 1]) in NO else ""
+        lines.append(Line(row, who, locked or ("it is a draft, and not submitted" if DRAFT.match(row[status]) else "")))
+    return Sheet(MOODLE, header, lines, [Column(grade, "", rows[0][0][most] or "empty")])

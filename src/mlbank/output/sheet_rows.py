@@ -39,7 +39,7 @@ class Row:
 def read(path: Path) -> tuple[str, str]:
     """The text and its encoding. Bytes that are not of that encoding come out again as they went in."""
     if not path.is_file():
-        raise WrongCall(f"There is no file {path}. Give --into the sheet that you downloaded from the LMS.")
+        raise WrongCall(f"There is no file {path}. Name a CSV file.")
     if path.stat().st_size > MAX_MB * MB:
         raise Problem(f"{path} is larger than {MAX_MB} MB, the limit for a sheet. Download fewer columns.")
     data = path.read_bytes()

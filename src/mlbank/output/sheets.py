@@ -8,19 +8,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from mlbank import Problem, WrongCall
 from mlbank.console import some
 from mlbank.course import notebook
-from mlbank.course.deadlines import Receipt
 from mlbank.course.folders import Course
 from mlbank.course.lesson import Lesson
 from mlbank.gradebook.records import Record
-from mlbank.gradebook.tables import Gradebook, open_gradebook
-from mlbank.intake import attempts
-from mlbank.intake.files import printable
-from mlbank.intake.layouts import BLACKBOARD, CANVAS, MOODLE, fold
+from mlbank.gradebook.roster import Listed
+from mlbank.gradebook.tables import open_gradebook
+from mlbank.gradebook.term import Term
+from mlbank.intake.layouts import BLACKBOARD, BRIGHTSPACE, CANVAS, MOODLE, fold
 from mlbank.output import export, feedback_zip, sheet_formats, sheet_rows
-from mlbank.output.sheet_formats import Column, Person
+from mlbank.output.sheet_formats import Column, Line
 
 EXCUSED = {"ex", "excused", "exempt", "na"}
 NUMBERING = re.compile(r"^(hw|homework|assignment|exercise|lab|week|과제)?\d+")
@@ -39,14 +40,15 @@ def fill(course: Course, names: Sequence[str], sheet: Path, to: Path | None) -> 
         raise WrongCall(f"--to names the sheet itself, and {sheet} must stay as it was downloaded. Give another name.")
     found, rows = sheet_formats.read(sheet, text)
     with course.lock(), open_gradebook(course, create=False) as book:
-        filler = SheetFiller(course, book, sheet, found)
+        filler = SheetFiller(Term(course, book), sheet, found)
         columns = filler.worksheet(names) if found.lms == MOODLE else filler.columns(names)
-        records, problems = export.collect(course, list(columns))
+        filler.remember(scope=next(iter(columns)) if found.lms == MOODLE else "")
         for name, column in columns.items():
             try:
-                filler.enter(name, column, [record for record in records if record.assignment == name])
+                filler.enter(name, column)
             except Problem as problem:
                 filler.problems.append(str(problem))
+        problems = export.problems_of(filler.term, list(columns))
     if found.header.number > 1:
         filler.notes.append(f"Delete what is above the header, row {found.header.number}, before you upload the sheet.")
     data = "".join(map(str, rows)).encode(encoding, "surrogateescape")
@@ -63,20 +65,11 @@ def _titles(course: Course, name: str) -> set[str]:
     return set(map(fold, titles)) - {""}
 
 
-def _exactly(id_: str) -> str:
-    return unicodedata.normalize("NFC", id_).casefold()
-
-
-def _loosely(id_: str) -> str:
-    """A number less what a spreadsheet does to one: 007, 7.0 and '7 are all 7."""
-    match = re.fullmatch(r"""['="]*(\d+|\d{1,3}(?:[, ]\d{3})+)(?:[.,]00?)?"?""", id_)
-    return re.sub(r"\D", "", match[1]).lstrip("0") or "0" if match else _exactly(id_)
-
-
 class SheetFiller:
-    def __init__(self, course: Course, book: Gradebook, path: Path, sheet: sheet_formats.Sheet) -> None:
-        self.course, self.book, self.path, self.sheet = course, book, path, sheet
-        self.graded, self.aliases = book.graded(), book.aliases()
+    def __init__(self, term: Term, path: Path, sheet: sheet_formats.Sheet) -> None:
+        self.term, self.course, self.path, self.sheet = term, term.course, path, sheet
+        self.graded = [name for name in term.names if term.stored(name)]
+        self.lines: dict[Listed, list[Line]] = defaultdict(list)
         self.problems: list[str] = []
         self.notes: list[str] = []
 
@@ -87,8 +80,19 @@ class SheetFiller:
 
     def worksheet(self, names: Sequence[str]) -> dict[str, Column]:
         """Moodle's worksheet does not name its assignment, but its participants' numbers are that assignment's own."""
-        ids, wanted = {person.id for person in self.sheet.people}, self._handed_in(names)
-        known = [name for name in self.graded if not ids.isdisjoint(self.course.students(name))]
+        wanted, rows = self._handed_in(names), defaultdict(list)
+        for who in (line.who for line in self.sheet.lines):
+            rows[fold(who.group) or who.id].append(who)
+        known = [
+            name
+            for name in self.graded
+            if any(
+                who.handed_in(student, receipt.name)
+                for (each, student), receipt in self.term.roster.receipts.items()
+                if each == name and receipt.lms == MOODLE
+                for who in rows[student] + rows[fold(receipt.name)]
+            )
+        ]
         chosen = [name for name in known if name in wanted] if known else list(names)
         if not chosen:
             raise Problem(f"{self.path} is the worksheet of {some(known)}. Name that assignment, or none.")
@@ -112,6 +116,10 @@ class SheetFiller:
         for name in (name for name in fitting if name not in chosen):
             number = "|1234" if self.sheet.lms == BLACKBOARD else "(1234)"
             advice = f'In the sheet, make the right heading, and no other, read "{name} {number}" with its own number.'
+            if self.sheet.lms == BRIGHTSPACE:  # It knows a column by its title alone.
+                advice = (
+                    f'In Brightspace, call the right grade item, and no other, "{name}", and export the sheet again.'
+                )
             if fitting[name]:
                 doubt = f"{name}: it is not clear which column of {self.path} is its own"
                 self.problems.append(f"{doubt}: {some([heading[column] for column in fitting[name]])}. {advice}")
@@ -124,102 +132,103 @@ class SheetFiller:
             raise Problem("\n".join(self.problems))
         return chosen
 
-    def _match(self, name: str, receipts: Mapping[str, Receipt]) -> dict[str, list[Person]]:
-        """Each student's rows. An id from this LMS is looked up as such; any other may be in any column of ids."""
-        index = defaultdict(list)
-        for person in self.sheet.people:
-            for id_ in {person.id, person.number, person.login, person.login.partition("@")[0]} - {""}:
-                for form in (_exactly, _loosely):
-                    index[form, form(id_)].append((id_ == person.id, person))
-        rows = {}
-        for student, receipt in receipts.items():
-            native = receipt.lms == self.sheet.lms
-            others = set() if native else self.aliases.get(student, set())
-            # Another LMS's running numbers mean nothing here, and could be somebody else's.
-            mine = {student} if native or receipt.lms not in (CANVAS, MOODLE) else set()
-            tries = [(form, ids) for form in (_exactly, _loosely) for ids in (mine, others - {student})]
-            hits = ([p for i in ids for own, p in index[form, form(i)] if own or not native] for form, ids in tries)
-            rows[student] = list({p.row.number: p for p in next(filter(None, hits), [])}.values())
-        claims = Counter(person.row.number for people in rows.values() for person in people)
-        matched = {}
-        for student, people in rows.items():
-            if len({p[1:] for p in people}) > 1 or any(claims[p.row.number] > 1 for p in people):
-                where = some([str(p.row.number) for p in people])
+    def remember(self, scope: str) -> None:
+        """The sheet's rows join the roster, which from then on knows each student by all of these ids."""
+        for line in (line for line in self.sheet.lines if line.who.key != ""):
+            self.lines[replace(line.who, scope=scope)].append(line)
+        keys = Counter(who.key for who in self.lines)
+        book = self.term.book
+        book.note_listed(who for who in self.lines if keys[who.key] == 1)
+        self.term = Term(self.course, book)
+        with book.transaction():
+            for (_name, student), (owner, *others) in self.term.roster.owners.items():
+                if owner.listed and not others and student in self.term.stored(_name):
+                    book.name_student(student, owner.listed[0].name, official=True)
+
+    def _match(self, name: str) -> dict[str, list[Line]]:
+        """Each hand-in's rows: one, or one for each member of a group."""
+        roster, matched, strangers = self.term.roster, {}, []
+        for student in self.term.stored(name):
+            lines = [line for p in roster.owners[name, student] for who in p.listed for line in self.lines.get(who, ())]
+            if lines:
+                matched[student] = lines
+            elif "several" in roster.doubts.get((name, student), ""):
                 self.problems.append(
-                    f"{name}, {student}: not entered, since the id fits several people or shares its row with "
-                    f"another hand-in (row {where}). Enter this mark by hand."
+                    f"{name}, {student}: not entered, since the id fits several people. Settle it in c.MLBank.ids."
                 )
-            elif people:
-                matched[student] = people
-        if strangers := [student for student, people in rows.items() if not people]:
-            self.problems.append(f"{name}: graded, but not on the sheet: {', '.join(strangers)}.{self._why(strangers)}")
-        if absent := [f"{p.id} ({p.name})" if p.name else p.id for p in self.sheet.people if not claims[p.row.number]]:
+            else:
+                strangers.append(student)
+        if strangers:
+            self.problems.append(
+                f"{name}: graded, but not on the sheet: {', '.join(strangers)}.{self._why(name, strangers)}"
+            )
+        taken = {line.row.number for lines in matched.values() for line in lines}
+        if absent := [_called(line.who) for line in self.sheet.lines if line.row.number not in taken]:
             self.notes.append(f"{name}: on the sheet with no hand-in, and left as they were: {', '.join(absent)}")
         return matched
 
-    def _why(self, strangers: list[str]) -> str:
-        for person in self.sheet.people:
-            if rounded := re.search(r"\b\d[.,]?\d*E\+\d+", f"{person.id} {person.number}", re.IGNORECASE):
-                return f" A spreadsheet has rounded ids, as {rounded[0]} in row {person.row.number}: download it again."
+    def _why(self, name: str, strangers: list[str]) -> str:
+        for line in self.sheet.lines:
+            if rounded := next(filter(sheet_formats.ROUNDED.fullmatch, line.row.cells()[:4]), None):
+                return f" A spreadsheet has rounded ids, as {rounded} in row {line.row.number}: download it again."
         if any(student.startswith("anon_") for student in strangers):
             return " Canvas's sheet has no anonymous ids: turn anonymity off, and download the hand-ins again."
-        return ""
+        if any(self.term.roster.receipts[name, student].lms == BRIGHTSPACE for student in strangers):
+            return " Brightspace's are matched by name: export the sheet with names, or set c.MLBank.ids."
+        return " If they are on it under another id, say so in c.MLBank.ids."
 
-    def enter(self, name: str, column: Column, records: list[Record]) -> None:
+    def enter(self, name: str, column: Column) -> None:
         heading, maximum = self.sheet.header[column.position], sheet_rows.number(column.maximum)
         if column.maximum and maximum is None:
             raise Problem(
                 f'{name}: nothing was entered, since the maximum of "{heading}" in {self.path} is "{column.maximum}". '
                 "It must be a plain number of points, such as 1200 or 1.2, in a column that takes a score."
             )
-        receipts = {r.student: attempts.receipt_in(self.course.folder("submitted", name, r.student)) for r in records}
-        matched, point = self._match(name, receipts), self._decimal_point(column)
+        records, matched, point = self.term.records(name), self._match(name), self._decimal_point(column)
         entered, kept, moved = 0, [], []
-        for record in records:
-            for person in matched.get(record.student, ()):
-                was = person.row[column.position]
-                if fold(was) in EXCUSED or record.score is None:
-                    kept += [f"{record.student} ({was})"] if was else []
-                    continue
+        for record, line in [(each, line) for each in records for line in matched.get(each.student, ())]:
+            was = line.row[column.position]
+            if line.closed:
+                self.problems.append(f"{name}, {_called(line.who)}: not entered, since {line.closed}.")
+            elif fold(was) in EXCUSED or record.score is None:
+                kept += [f"{record.student} ({was})"] if was else []
+            else:
                 score = round(record.score * (maximum / record.max_score if maximum and record.max_score else 1), 2)
                 text = f"{score:.2f}".rstrip("0").rstrip(".").replace(".", point)
                 entered += 1
                 if sheet_rows.number(was) != score:
                     moved += [] if sheet_rows.number(was) is None else [f"{record.student} ({was} → {text})"]
-                    person.row[column.position] = text
+                    line.row[column.position] = text
         scale = f"out of {maximum:g}" if maximum else "unscaled, since the sheet gives no maximum"
         self.notes.append(f'{name}: {entered} mark(s) in "{heading}", {scale}.')
         self.notes += [f"{name}: excused or not marked yet, so the sheet's entry stays: {', '.join(kept)}"] * bool(kept)
         self.notes += [f"{name}: marks that the sheet had, now changed: {', '.join(moved)}"] * bool(moved)
-        people = {student: rows[0] for student, rows in matched.items()}
-        self.notes += self._cautions(name, records, people)
-        self._remember(people)
-        self.notes += feedback_zip.pack(self.course, self.book, self.sheet.lms, name, people, receipts)
+        self.notes += self._cautions(name, records, matched)
+        readers = [(student, line.who.id) for student, lines in matched.items() for line in lines if not line.closed]
+        self.notes += feedback_zip.pack(self.term, self.sheet.lms, name, list(dict.fromkeys(readers)))
 
     def _decimal_point(self, column: Column) -> str:
         """As in the sheet's own figures. Where it has none, semicolons mean a spreadsheet that uses commas."""
-        figures = [column.maximum, *(p.row[c.position] for c in self.sheet.columns for p in self.sheet.people)]
+        figures = [column.maximum, *(p.row[c.position] for c in self.sheet.columns for p in self.sheet.lines)]
         points = (match[1] for text in figures if (match := re.fullmatch(r"\d[\d., ]*([.,])\d\d?", text)))
         return next(points, "," if self.sheet.header.delimiter == ";" else ".")
 
-    def _cautions(self, name: str, records: list[Record], people: Mapping[str, Person]) -> Iterator[str]:
-        if short := [s for s, person in people.items() if s != person.id and s.lstrip("0") == person.id]:
+    def _cautions(self, name: str, records: list[Record], matched: Mapping[str, list[Line]]) -> Iterator[str]:
+        if short := [s for s, lines in matched.items() if s != lines[0].who.id and s.lstrip("0") == lines[0].who.id]:
             yield (
                 f"{name}: the sheet has lost the leading zeros of {some(short)}. The marks are in their rows, "
                 f"but {self.sheet.lms} may not know those ids: if so, use the sheet as it was downloaded."
             )
+        if self.sheet.lms == CANVAS and any(record.penalty for record in records):
+            yield f"{name}: these marks are less the late penalty. Canvas's own late policy, if it is on, adds to it."
         if self.sheet.lms == MOODLE:
-            untimed = [record.student for record in records if not record.handed_in and record.student in people]
-            late = [s for s in untimed if re.search(r" - \d[^-]* late\b", str(people[s].row))]
-            if late or (untimed and self.course.settings.late_penalty):
+            untimed = [record.student for record in records if not record.handed_in and record.student in matched]
+            late = [s for s in untimed if re.search(r" - \d[^-]* late\b", str(matched[s][0].row))]
+            if late or (untimed and self.term.deadlines(name)[0].rate):
                 who = f" The worksheet shows as late: {', '.join(late)}." if late else ""
-                yield f"{name}: Moodle's download gives no times, so no late penalty was taken.{who}"
+                yield f"{name}: this Moodle download gives no times, so no late penalty was taken.{who}"
 
-    def _remember(self, people: Mapping[str, Person]) -> None:
-        """The address joins a Moodle student's assignments, and the institution's id is what students type."""
-        with self.book.transaction():
-            for student, person in people.items():
-                email = person.login if "@" in person.login else ""
-                facts = person.name, email, person.number or ("" if email else person.login)
-                name, email, lms_id = (fact if printable(fact) == fact else "" for fact in facts)
-                self.book.describe(student, name, email, lms_id, official=True)
+
+def _called(who: Listed) -> str:
+    id_ = who.id or who.login or who.number
+    return f"{id_} ({who.name})" if who.name else id_
