@@ -1,4 +1,4 @@
-"""The course's settings, for mlbank and nbgrader alike. mlbank's manual lists them in docs/settings.md."""
+"""The course's settings, for mlbank and nbgrader alike. mlbank's manual lists them in docs/settings.md and term.md."""
 
 c = get_config()
 
@@ -16,3 +16,4 @@ c.MLBank.language = "en"
 # c.MLBank.due = {"slack": "2027-03-14 23:59"}
 # c.MLBank.extensions = {"slack": {"s001": "2027-03-21 23:59"}}
 # c.MLBank.late_penalty = 0.1  # of the maximum, for each day begun
+# c.MLBank.slip_days = 3

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from mlbank import Problem
 
 FORMAT = 2
-NBGRADER_REVISION = "e43177bfe90b"  # of nbgrader's tables, from its version 0.7 to 0.9
+NBGRADER_REVISION = "e43177bfe90b"  # of the tables that nbgrader 0.9 makes
 OLDER_REVISIONS = (None, "b6d005d67074", "50a4d84c131a", "724cde206c17", "167914646830", "282d30a0218e")
 RESCALED = "change of points"  # in the history, who moved a mark in proportion
 
