@@ -126,7 +126,8 @@ def test_the_commands_and_an_open_formgrader_never_overwrite_each_other_unseen(c
 
     with tab(home) as (page, _requests):
         page.set_default_timeout(120_000)
-        page.goto(f"{home}formgrader/gradebook/slack/slack?token={token}")
+        page.goto(f"{home}formgrader/manage_assignments?token={token}")
+        page.goto(f"{home}formgrader/gradebook/slack/slack")
         page.locator("a", has_text="Submission #").click()
         loaded()
         assert page.input_value("input#slack") == "1"
@@ -149,7 +150,7 @@ def test_the_commands_and_an_open_formgrader_never_overwrite_each_other_unseen(c
             course.mlbank("mark", "a", "slack", "slack", *change, "--by", "second")
             said = []
             page.once("dialog", lambda dialog, said=said: (said.append(dialog.message), dialog.accept()))
-            with page.expect_navigation():
+            with page.expect_event("load"):
                 page.fill(field, typed)
                 page.locator(field).blur()
             loaded()
