@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from browser import MARKUP, PHONE, injected, needs_browser, tab, unfold
-from support import NOT_CLIPPED, CourseDir, solved
+from support import NOT_CLIPPED, CourseDir, simulator, solved
 
 from mlbank.demo.simulate import code_cell
 
@@ -155,6 +155,33 @@ def test_the_report_links_to_feedback_from_wherever_it_is_written(graded, visit,
         page.click(".totals summary")
         page.locator(".totals tr", has_text=HOSTILE).locator("a").click()
         assert page.inner_text(".total") == "10 / 12"
+
+
+@needs_browser
+def test_the_report_links_to_an_unreadable_file_and_shows_comments_as_text(graded, visit):
+    page = visit()
+    link = page.get_by_text("(what was handed in)").evaluate("link => link.href")
+    assert link == (graded.root / "submitted" / "unreadable" / "slack" / f"{MARKUP}.ipynb").as_uri()
+    assert MARKUP in page.inner_text(".comments td.cause")
+
+
+@needs_browser
+def test_a_misconception_is_ranked_by_its_students_across_questions(course):
+    lesson = simulator("slack").module
+    work = {"a": ["xi", "slack"], "b": ["my_xi"], "c": ["slack"], "d": ["xi"]}
+    for student, questions in work.items():
+        course.hand_in(student, solved(student=student, **dict.fromkeys(questions, lesson.not_clipped)))
+    for student in "efg":
+        course.hand_in(student, solved(student=student, slack=lesson.absolute_value))
+    course.mlbank("grade")
+    course.mlbank("report")
+    with tab() as (page, _requests):
+        page.goto((course.root / "report.html").as_uri())
+        assert texts(page, ".mistakes .entry > b") == ["4", "3"]
+        assert texts(page, ".mistakes .who") == ["a b c d", "e f g"]
+        second = page.locator(".mistakes .entry").last
+        assert "slack(X, y, theta, theta0)" in second.locator(".prompt").inner_text()
+        assert "abs(1 - scores(" in second.locator(".beside > pre").inner_text()
 
 
 def test_a_report_before_any_hand_in_says_so(course):
