@@ -167,12 +167,12 @@ def test_the_report_links_to_an_unreadable_file_and_shows_comments_as_text(grade
 
 @needs_browser
 def test_a_misconception_is_ranked_by_its_students_across_questions(course):
-    lesson = simulator("slack").module
+    mistakes = {each.__name__: each for each in simulator("slack").questions["slack"].mistakes}
     work = {"a": ["xi", "slack"], "b": ["my_xi"], "c": ["slack"], "d": ["xi"]}
     for student, questions in work.items():
-        course.hand_in(student, solved(student=student, **dict.fromkeys(questions, lesson.not_clipped)))
+        course.hand_in(student, solved(student=student, **dict.fromkeys(questions, mistakes["not_clipped"])))
     for student in "efg":
-        course.hand_in(student, solved(student=student, slack=lesson.absolute_value))
+        course.hand_in(student, solved(student=student, slack=mistakes["absolute_value"]))
     course.mlbank("grade")
     course.mlbank("report")
     with tab() as (page, _requests):

@@ -1,5 +1,6 @@
 """The command line. It parses and prints; each command imports what it needs, so that all start quickly."""
 
+import gc
 import os
 import sys
 import warnings
@@ -360,6 +361,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are tiny, and the cores go to hand-ins
     # jsonschema does without this optional checker of web addresses, which is half of nbgrader's import time.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # Syntax trees and records are many, and hardly ever garbage in a cycle.
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     try:

@@ -72,6 +72,7 @@ def _host(control: socket.socket, channel: int, confinement: Confinement) -> Non
         try:
             os.setpgid(0, 0)
             confinement.enter()
+            gc.enable()
             child.main(channel, Shell.instance())
         except BaseException:
             traceback.print_exc()

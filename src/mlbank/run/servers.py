@@ -26,7 +26,12 @@ ENVIRONMENT = {
     "PYTHONUTF8": "1",
 }
 INHERITED = ("HOME", "TMPDIR", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONPYCACHEPREFIX")
-START = "import sys; sys.path[:] = sys.argv[2:]; from mlbank.run.server import serve; serve(sys.argv[1])"
+# Loading libraries makes next to no garbage, so only the children collect it.
+START = """import gc, sys
+gc.disable()
+sys.path[:] = sys.argv[2:]
+from mlbank.run.server import serve
+serve(sys.argv[1])"""
 
 
 class Server:

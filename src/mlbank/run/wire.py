@@ -158,7 +158,7 @@ def read_reply(body: bytes) -> Reply:
     """Student code can write anything here, so bound it all again. Nonsense counts as a death."""
     try:
         reply = _replies.decode(body)
-    except (msgspec.DecodeError, ValueError, IndexError, RecursionError, OverflowError, struct.error):
+    except Exception:
         return Died()
     if isinstance(reply, Ran):
         reply.values = {name: plain(value) for name, value in reply.values.items()}
