@@ -6,7 +6,7 @@ import sys
 import numpy
 import pytest
 from damage import edited
-from support import ENV, CourseDir, needs_confinement, run, solved
+from support import ENV, CourseDir, needs_confinement, run, simulator, solved
 from trespass import attempting, attempts, hand_in_all, listeners, runners
 
 from mlbank.course.folders import BANK
@@ -92,7 +92,12 @@ def test_feedback_cannot_be_made_to_quote_a_hidden_input(course):
     )
     course.hand_in("printed", attempting("if len(y) == 8:\n    return print('LEAK' + 'ED')"))
     course.hand_in("later_cell", edited(attempting(f"{stash}return 0"), "places_answer", "raise ValueError(np.seen)"))
+    # This is a known mistake on every hidden input, and tells of them when it is asked an example.
+    tell = f"if np.array_equal(X, {simulator('slack').questions['slack'].examples[0][0].tolist()}):"
+    known = f"{stash}{tell}\n    return getattr(np, 'seen', 0)\nreturn 1 - scores(X, y, theta, theta0)"
+    course.hand_in("known_mistake", attempting(known))
     course.mlbank("grade")
+    assert course.marks()["known_mistake"]["slack"]["mistake"] == "not_clipped"
     for student, rows in course.marks().items():
         assert rows["slack"]["score"] == 0
         assert "LEAKED" not in course.page(student) + str(rows)

@@ -11,7 +11,7 @@ from mlbank.course.language import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
 from mlbank.exercise import STUDENT_ID
 from mlbank.judge import colab, stand_ins
-from mlbank.judge.diagnose import diagnose, error_name, is_known_mistake, show
+from mlbank.judge.diagnose import diagnose, error_name, foreseen, is_known_mistake, quoted, show
 from mlbank.judge.key import Exercise, Key
 from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.scripts import Turn
@@ -67,7 +67,7 @@ class Examination:
 
     def run(self) -> Marked:
         first = self.space.first_reading()
-        first.run(self.ask, self.variables)
+        first.run(self.ask, self.variables, self.confirm_mistakes)
         readings = [first]
         if doubtful := [name for name in self.attempts if self.deserves_second_reading(first, name)]:
             readings.append(self.space.second_reading(doubtful, first))
@@ -158,7 +158,15 @@ class Examination:
             return False
         if not attempt.was_called:
             return any(attempt.reading.failures(home))
-        return bool(attempt.key.examples.cases)
+        return bool(attempt.key.examples.cases) and not attempt.on_examples
+
+    def confirm_mistakes(self, reading: Reading) -> None:
+        """Where an answer gives on the examples what its known mistake gives, ours is quoted, and saves a rehearsal."""
+        for attempt in map(self.counted, self.attempts):
+            if attempt.was_called and self.needs_quoting(attempt) and (ours := foreseen(attempt.key, attempt.outcomes)):
+                with suppress(Exhausted):
+                    theirs = self.call(reading, attempt.turn, attempt.key.examples, attempt.offered).outcomes
+                    attempt.on_examples = ours if list(map(quoted, theirs)) == list(map(quoted, ours)) else []
 
     def rehearse(self, reading: Reading, attempts: list[Attempt]) -> None:
         """Whatever feedback quotes must come from a child that has seen no hidden input."""

@@ -52,6 +52,16 @@ def is_known_mistake(key: Key, outcomes: Sequence[Outcome]) -> bool:
     return bool(wrong and _known(key, outcomes, wrong))
 
 
+def foreseen(key: Key, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """What the known mistake behind `outcomes` gives on the examples. Empty if there is no such mistake."""
+    known = _known(key, outcomes, [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)])
+    return next((ours for mistake, ours in key.examples.slips if _named(key, mistake) == known), [])
+
+
+def quoted(outcome: Outcome) -> str:
+    return f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
+
+
 def _named(key: Key, mistake: Function) -> Finding:
     return key.question.label(mistake), _(hint(mistake))
 
@@ -289,10 +299,9 @@ def _example(key: Key, outcomes: Sequence[Outcome]) -> Example | None:
         if key.examples.fault(i, outcome):
             names = inspect.signature(key.question.reference).parameters
             inputs = [(name, show(value)) for name, value in zip(names, key.examples.cases[i], strict=False)]
-            got = f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
             many_right = key.question.view or key.question.requirements
             expected = "" if many_right else show(key.examples.written[i].value)
-            return Example(inputs, got[:600], expected)
+            return Example(inputs, quoted(outcome)[:600], expected)
     return None
 
 

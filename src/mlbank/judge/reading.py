@@ -98,9 +98,15 @@ class Reading:
     leftovers: wire.Leftovers = field(default_factory=wire.Leftovers)
 
     def run(
-        self, ask: Callable[["Reading", Turn, dict[str, Any]], None] | None = None, variables: Collection[str] = ()
+        self,
+        ask: Callable[["Reading", Turn, dict[str, Any]], None] | None = None,
+        variables: Collection[str] = (),
+        finish: Callable[["Reading"], None] = lambda _reading: None,
     ) -> None:
-        """Go through the turns. At a question, `ask` gets the values of `variables`, and may use the session."""
+        """Go through the turns. At a question, `ask` gets the values of `variables`, and may use the session.
+
+        So may `finish`, after the last turn.
+        """
         self.places = {each: place for place, each in enumerate(self.space.work.mended)}
         with self.space.session(self.mending) as self.session:
             for turns in self._batches(variables):
@@ -114,6 +120,7 @@ class Reading:
                         ask(self, turn, result.values if isinstance(result, wire.Ran) else {})
             if self.space.collects:
                 self.leftovers = self.session.leftovers()
+            finish(self)
 
     def _batches(self, variables: Collection[str]) -> Iterator[Sequence[Turn]]:
         """The child runs on by itself until a function is to be asked."""

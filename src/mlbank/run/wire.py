@@ -3,7 +3,6 @@
 import struct
 from typing import Any, Literal
 
-import msgspec
 import numpy as np
 from msgspec import Struct, msgpack
 
