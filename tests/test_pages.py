@@ -180,7 +180,7 @@ def test_a_misconception_is_ranked_by_its_students_across_questions(course):
         assert texts(page, ".mistakes .entry > b") == ["4", "3"]
         assert texts(page, ".mistakes .who") == ["a b c d", "e f g"]
         second = page.locator(".mistakes .entry").last
-        assert "slack(X, y, theta, theta0)" in second.locator(".prompt").inner_text()
+        assert "Write slack, which returns" in second.locator(".prompt").inner_text()
         assert "abs(1 - scores(" in second.locator(".beside > pre").inner_text()
 
 
