@@ -165,8 +165,9 @@ def a_term(folder: Path) -> None:
     graded = seconds(root, "mlbank grade")
     shutil.copy(root / "gradebook.db", twin)
     export = seconds(twin, "nbgrader export")
-    for command in ("export --totals", "export", "report", "list", "grade"):
+    for command in ("export --totals", "export", "report", "list"):
         row(f"`{command}`, 12 × 1,000; `export`", seconds(root, f"mlbank {command}", 3), export)
+    row("`grade` again, 12 × 1,000; `export`", seconds(root, "mlbank grade", 3), export)
     print(f"\nGrading those 12,000 took {graded:.0f} s.\n")
 
 
