@@ -277,6 +277,11 @@ def test_marks_from_a_sheet(graded, data):
     assert "Clip it, please." in report(graded, 0)
 
 
+def test_a_sheets_row_of_sums_is_told_what_it_lacks(graded):
+    (graded.root / "marks.csv").write_text("student,assignment,question,score\nTotal,,,3\n")
+    assert "row 2: it names no assignment." in graded.mlbank("mark", "--from", "marks.csv", expect=1).stderr
+
+
 def test_a_sheets_bad_rows_are_listed_and_the_history_tells_who_did_what(graded):
     graded.mlbank("mark", "b", "slack", "slack", "1", "--by", "=first")
     rows = ["b,slack,slack,2", "c,slack,xi,1", "a,slak,xi,1", "a,slack,xi,9", "a,slack,places,good"]

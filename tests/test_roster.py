@@ -172,4 +172,4 @@ def test_brightspace_from_download_to_sheet(course):
     course.configure("c.MLBank.ids = {'503': 'sim3'}")
     course.mlbank("mark", "0072", "slack", "xi", "1")
     assert fill(course, BRIGHTSPACE.format("", "", ""))[0] == BRIGHTSPACE.format("24", "16", "18")
-    assert list(totals(course, "slack").values()) == [["0.0"], ["12.0"], ["8.0"], ["9.0"]]
+    assert totals(course, "slack") == {"0071": ["12.0"], "0072": ["8.0"], "0073": ["9.0"], "0074": ["0.0"]}

@@ -75,6 +75,8 @@ class Person:
         """One that lasts the term, and if possible one under which they have handed in."""
         own, lms = [account.id for account in self.accounts], [row.id for row in self.listed if not row.scope]
         others = [id_ for row in self.listed for id_ in (row.number, row.login, row.email)]
+        # The id in a Brightspace download is on none of its sheets.
+        own = [] if any(row.lms == BRIGHTSPACE for row in self.listed) else own
         ids = [*(id_ for id_ in lms if id_ in own), *own, *lms, *others, *(id_ for _name, id_ in self.handins)]
         return next(filter(None, ids), "")
 

@@ -10,6 +10,7 @@ from mlbank.intake.layouts import fold
 from mlbank.output import sheet_rows
 
 HEADER_WITHIN = 20  # rows
+NEEDED = ("student", "assignment", "question")
 HEADINGS = {
     "student": ("student", "studentid"),
     "assignment": ("assignment",),
@@ -35,7 +36,7 @@ def read(path: Path) -> list[MarkRow]:
         for start, header in enumerate(rows[:HEADER_WITHIN], 1):
             folded = [fold(cell) for cell in header.cells()]
             places = {key: [i for i, cell in enumerate(folded) if cell in names] for key, names in HEADINGS.items()}
-            if all(places[key] for key in ("student", "assignment", "question", "score")):
+            if all(places[key] for key in (*NEEDED, "score")):
                 if twice := next((key for key in places if places[key][1:]), None):
                     raise Problem(f"{path} has two columns for {twice}. Delete one.")
                 columns = {key: found[0] if found else None for key, found in places.items()}
@@ -57,6 +58,8 @@ def _marks(rows: list[sheet_rows.Row], header: sheet_rows.Row, columns: dict[str
                 raise Problem("it is not in UTF-8. Save the sheet as CSV UTF-8.")
             comment = cells["comment"].replace("\r\n", "\n") or None
             decision = Decision(_number(cells["score"]), comment, _number(cells["extra"]))
+            if decision != Decision() and (empty := [key for key in NEEDED if not cells[key]]):
+                raise Problem(f"it names no {empty[0]}.")
         except Problem as problem:
             decision = problem
         if decision != Decision():  # An empty score leaves the mark as it is.
