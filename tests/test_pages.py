@@ -166,7 +166,7 @@ def test_the_report_links_to_an_unreadable_file_and_shows_comments_as_text(grade
 
 
 @needs_browser
-def test_a_misconception_is_ranked_by_its_students_across_questions(course):
+def test_a_misconception_is_ranked_by_its_students_across_questions(course, visit):
     mistakes = {each.__name__: each for each in simulator("slack").questions["slack"].mistakes}
     work = {"a": ["xi", "slack"], "b": ["my_xi"], "c": ["slack"], "d": ["xi"]}
     for student, questions in work.items():
@@ -175,13 +175,13 @@ def test_a_misconception_is_ranked_by_its_students_across_questions(course):
         course.hand_in(student, solved(student=student, slack=mistakes["absolute_value"]))
     course.mlbank("grade")
     course.mlbank("report")
-    with tab() as (page, _requests):
-        page.goto((course.root / "report.html").as_uri())
-        assert texts(page, ".mistakes .entry > b") == ["4", "3"]
-        assert texts(page, ".mistakes .who") == ["a b c d", "e f g"]
-        second = page.locator(".mistakes .entry").last
-        assert "Write slack, which returns" in second.locator(".prompt").inner_text()
-        assert "abs(1 - scores(" in second.locator(".beside > pre").inner_text()
+    page = visit()
+    page.goto((course.root / "report.html").as_uri())
+    assert texts(page, ".mistakes .entry > b") == ["4", "3"]
+    assert texts(page, ".mistakes .who") == ["a b c d", "e f g"]
+    second = page.locator(".mistakes .entry").last
+    assert "Write slack, which returns" in second.locator(".prompt").inner_text()
+    assert "abs(1 - scores(" in second.locator(".beside > pre").inner_text()
 
 
 def test_a_report_before_any_hand_in_says_so(course):
