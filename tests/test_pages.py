@@ -181,7 +181,7 @@ def test_a_misconception_is_ranked_by_its_students_across_questions(course, visi
     assert texts(page, ".mistakes .who") == ["a b c d", "e f g"]
     second = page.locator(".mistakes .entry").last
     assert "Write slack, which returns" in second.locator(".prompt").inner_text()
-    assert "abs(1 - scores(" in second.locator(".beside > pre").inner_text()
+    assert "return abs(1 - " in second.locator(".beside > pre").inner_text()
 
 
 def test_a_report_before_any_hand_in_says_so(course):
