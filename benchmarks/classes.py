@@ -61,7 +61,7 @@ def _banked(simulator: Simulator, student: str, kind: str, luck: random.Random) 
     }
     if kind == "mistaken":
         slips = luck.sample([name for name, q in questions.items() if q.mistakes], luck.randint(1, 3))
-        answers |= {name: luck.choice(questions[name].mistakes) for name in slips}
+        answers |= {name: luck.choice(simulator.mistakes(name, student)) for name in slips}
     return simulator.notebook(student, dict.fromkeys(questions) if kind == "blank" else answers)
 
 

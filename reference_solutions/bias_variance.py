@@ -44,85 +44,40 @@ def mean_miss_as_a_column(predictions: Matrix, truth: Vector) -> Matrix:
     return np.square((predictions - truth).T @ np.ones((len(predictions), 1)) / len(predictions))
 
 
-@bias_squared.mistake
-def bias_squared_not_squared(predictions: Matrix, truth: Vector) -> Vector:
-    """This is the bias itself, which can be negative. The error holds its square."""
-    return predictions.mean(axis=0) - truth
+bias_squared.mistake_table(
+    not_squared=(lambda predictions, truth: predictions.mean(axis=0) - truth,
+        "This is the bias itself, which can be negative. The error holds its square."),
+    reversed_not_squared=(lambda predictions, truth: truth - predictions.mean(axis=0),
+        "This is a plain difference, which can be negative. The error holds the square of the bias."),
+    absolute=(lambda predictions, truth: abs(predictions.mean(axis=0) - truth),
+        "This is the size of the bias. The error holds its square."),
+    squared_first=(lambda predictions, truth: ((predictions - truth) ** 2).mean(axis=0),
+        "You square each fit's miss and then average, which takes in the variance too. Bias is about the average fit: "
+        "which step comes first?"),
+    summed=(lambda predictions, truth: (predictions.sum(axis=0) - truth) ** 2,
+        "The fits are added up but never divided by their number."),
+    squares_subtracted=(lambda predictions, truth: predictions.mean(axis=0) ** 2 - truth**2,
+        "You subtract two squares. Square the difference: check your brackets."),
+    truth_squared=(lambda predictions, truth: predictions.mean(axis=0) - truth**2,
+        "The square reaches only the truth. Check your brackets."),
+    not_averaged=(lambda predictions, truth: (predictions - truth) ** 2,
+        "Each fit has its own row in your result. Bias is about the average of the fits."),
+    one_number=(lambda bias_squared: bias_squared.mean(),
+        "The test inputs are averaged into one number. The question asks for one number for each column."),
+)  # fmt: skip
 
-
-@bias_squared.mistake
-def bias_squared_reversed_not_squared(predictions: Matrix, truth: Vector) -> Vector:
-    """This is a plain difference, which can be negative. The error holds the square of the bias."""
-    return truth - predictions.mean(axis=0)
-
-
-@bias_squared.mistake
-def bias_squared_absolute(predictions: Matrix, truth: Vector) -> Vector:
-    """This is the size of the bias. The error holds its square."""
-    return abs(predictions.mean(axis=0) - truth)
-
-
-@bias_squared.mistake
-def bias_squared_squared_first(predictions: Matrix, truth: Vector) -> Vector:
-    """You square each fit's miss and then average, which takes in the variance too. Bias is about the average
-    fit: which step comes first?"""
-    return ((predictions - truth) ** 2).mean(axis=0)
-
-
-@bias_squared.mistake
-def bias_squared_wrong_axis(predictions: Matrix, truth: Vector) -> Vector:
-    """You average along each row, over the test inputs. The fits to be averaged lie down each column: check
-    `axis`."""
-    return (predictions.mean(axis=1) - truth) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_misses_on_wrong_axis(predictions: Matrix, truth: Vector) -> Vector:
-    """You average along each row, over the test inputs. The fits to be averaged lie down each column: check
-    `axis`."""
-    return (predictions - truth).mean(axis=1) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_no_axis(predictions: Matrix, truth: Vector) -> Vector:
-    """With no `axis`, the mean mixes every test input together. Each column needs its own average."""
-    return (predictions.mean() - truth) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_summed(predictions: Matrix, truth: Vector) -> Vector:
-    """The fits are added up but never divided by their number."""
-    return (predictions.sum(axis=0) - truth) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_wrong_count(predictions: Matrix, truth: Vector) -> Vector:
-    """The sum over the fits is divided by the number of test inputs. Which entry of the shape counts the fits?"""
-    return (predictions.sum(axis=0) / len(truth) - truth) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_squares_subtracted(predictions: Matrix, truth: Vector) -> Vector:
-    """You subtract two squares. Square the difference: check your brackets."""
-    return predictions.mean(axis=0) ** 2 - truth**2
-
-
-@bias_squared.mistake
-def bias_squared_truth_squared(predictions: Matrix, truth: Vector) -> Vector:
-    """The square reaches only the truth. Check your brackets."""
-    return predictions.mean(axis=0) - truth**2
-
-
-@bias_squared.mistake
-def bias_squared_not_averaged(predictions: Matrix, truth: Vector) -> Matrix:
-    """Each fit has its own row in your result. Bias is about the average of the fits."""
-    return (predictions - truth) ** 2
-
-
-@bias_squared.mistake
-def bias_squared_one_number(predictions: Matrix, truth: Vector) -> float:
-    """The test inputs are averaged into one number. The question asks for one number for each column."""
-    return bias_squared(predictions, truth).mean()
+bias_squared.bug_table(
+    wrong_axis=(lambda predictions, truth: (predictions.mean(axis=1) - truth) ** 2,
+        "You average along each row, over the test inputs. The fits to be averaged lie down each column: check "
+        "`axis`."),
+    misses_on_wrong_axis=(lambda predictions, truth: (predictions - truth).mean(axis=1) ** 2,
+        "You average along each row, over the test inputs. The fits to be averaged lie down each column: check "
+        "`axis`."),
+    no_axis=(lambda predictions, truth: (predictions.mean() - truth) ** 2,
+        "With no `axis`, the mean mixes every test input together. Each column needs its own average."),
+    wrong_count=(lambda predictions, truth: (predictions.sum(axis=0) / len(truth) - truth) ** 2,
+        "The sum over the fits is divided by the number of test inputs. Which entry of the shape counts the fits?"),
+)  # fmt: skip
 
 
 @question(inputs=fits, examples=[case[:1] for case in EXAMPLES])
@@ -152,71 +107,37 @@ def variance_n_minus_one(predictions: Matrix) -> Vector:
 
 
 @variance.mistake
-def variance_standard_deviation(predictions: Matrix) -> Vector:
-    """This is the standard deviation. The variance is in squared units, like the error."""
-    return predictions.std(axis=0)
-
-
-@variance.mistake
-def variance_wrong_axis(predictions: Matrix) -> Vector:
-    """This is how much each fit varies from one test input to the next. You need how much the fits differ at one
-    test input: check `axis`."""
-    return predictions.var(axis=1)
-
-
-@variance.mistake
-def variance_outer_axis(predictions: Matrix) -> Vector:
-    """The deviations are right, but their squares are averaged along each row. Both means run over the fits."""
-    return ((predictions - predictions.mean(axis=0)) ** 2).mean(axis=1)
-
-
-@variance.mistake
-def variance_no_axis(predictions: Matrix) -> float:
-    """With no `axis`, every test input is mixed together. Each column has its own variance."""
-    return predictions.var()
-
-
-@variance.mistake
-def variance_grand_mean(predictions: Matrix) -> Vector:
-    """The deviations are measured from the mean of the whole array. Each column has its own mean."""
-    return ((predictions - predictions.mean()) ** 2).mean(axis=0)
-
-
-@variance.mistake
 def variance_summed(predictions: Matrix) -> Vector:
     """The squared deviations are added up but never divided by the number of fits."""
     return ((predictions - predictions.mean(axis=0)) ** 2).sum(axis=0)
 
 
-@variance.mistake
-def variance_wrong_count(predictions: Matrix) -> Vector:
-    """You divide by the number of test inputs. Which entry of the shape counts the fits?"""
-    return variance_summed(predictions) / predictions.shape[1]
+variance.mistake_table(
+    standard_deviation=(lambda predictions: predictions.std(axis=0),
+        "This is the standard deviation. The variance is in squared units, like the error."),
+    outer_axis=(lambda predictions: ((predictions - predictions.mean(axis=0)) ** 2).mean(axis=1),
+        "The deviations are right, but their squares are averaged along each row. Both means run over the fits."),
+    absolute=(lambda predictions: abs(predictions - predictions.mean(axis=0)).mean(axis=0),
+        "You average the sizes of the deviations. The variance averages their squares."),
+    deviations_cancel=(lambda predictions: (predictions - predictions.mean(axis=0)).mean(axis=0) ** 2,
+        "Your variance is always zero, because deviations from a mean cancel out. Square each one before you average."),
+    not_centred=(lambda predictions: (predictions**2).mean(axis=0),
+        "You square the predictions themselves. From what should each one be measured?"),
+    one_number=(lambda variance: variance.mean(),
+        "The test inputs are averaged into one number. The question asks for one number for each column."),
+)  # fmt: skip
 
-
-@variance.mistake
-def variance_absolute(predictions: Matrix) -> Vector:
-    """You average the sizes of the deviations. The variance averages their squares."""
-    return abs(predictions - predictions.mean(axis=0)).mean(axis=0)
-
-
-@variance.mistake
-def variance_deviations_cancel(predictions: Matrix) -> Vector:
-    """Your variance is always zero, because deviations from a mean cancel out. Square each one before you
-    average."""
-    return (predictions - predictions.mean(axis=0)).mean(axis=0) ** 2
-
-
-@variance.mistake
-def variance_not_centred(predictions: Matrix) -> Vector:
-    """You square the predictions themselves. From what should each one be measured?"""
-    return (predictions**2).mean(axis=0)
-
-
-@variance.mistake
-def variance_one_number(predictions: Matrix) -> float:
-    """The test inputs are averaged into one number. The question asks for one number for each column."""
-    return variance(predictions).mean()
+variance.bug_table(
+    wrong_axis=(lambda predictions: predictions.var(axis=1),
+        "This is how much each fit varies from one test input to the next. You need how much the fits differ at one "
+        "test input: check `axis`."),
+    no_axis=(lambda predictions: predictions.var(),
+        "With no `axis`, every test input is mixed together. Each column has its own variance."),
+    grand_mean=(lambda predictions: ((predictions - predictions.mean()) ** 2).mean(axis=0),
+        "The deviations are measured from the mean of the whole array. Each column has its own mean."),
+    wrong_count=(lambda predictions: variance_summed(predictions) / predictions.shape[1],
+        "You divide by the number of test inputs. Which entry of the shape counts the fits?"),
+)  # fmt: skip
 
 
 @question(inputs=noisy_fits, examples=EXAMPLES, uses=[bias_squared, variance])
@@ -237,25 +158,7 @@ def on_two_noisy_labels(predictions: Matrix, truth: Vector, sigma: float) -> lis
     ]
 
 
-@expected_error.mistake
-def expected_error_noise_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."""
-    return bias_squared(predictions, truth) + variance(predictions)
-
-
-@expected_error.mistake
-def expected_error_sigma_not_squared(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """σ is added as it is. It is a standard deviation, and the other two parts are in squared units."""
-    return bias_squared(predictions, truth) + variance(predictions) + sigma
-
-
-@expected_error.mistake
-def expected_error_root_of_sigma(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """You take the root of σ. It is a standard deviation already, and the error is in squared units."""
-    return bias_squared(predictions, truth) + variance(predictions) + sigma**0.5
-
-
-@expected_error.mistake
+@expected_error.bug
 def expected_error_bias_squared_twice(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
     """`bias_squared` has squared the bias already, and you square it again."""
     return bias_squared(predictions, truth) ** 2 + variance(predictions) + sigma**2
@@ -267,55 +170,37 @@ def expected_error_bias_not_squared(predictions: Matrix, truth: Vector, sigma: f
     return predictions.mean(axis=0) - truth + variance(predictions) + sigma**2
 
 
-@expected_error.mistake
-def expected_error_variance_squared(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The variance is a mean of squares already, and you square it again."""
-    return bias_squared(predictions, truth) + variance(predictions) ** 2 + sigma**2
-
-
-@expected_error.mistake
-def expected_error_variance_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """This is the error of the average fit. A single fit also scatters about that average."""
-    return bias_squared(predictions, truth) + sigma**2
-
-
-@expected_error.mistake
-def expected_error_bias_forgotten(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The truth plays no part, so fits that agree on a wrong value look good. One part is missing."""
-    return variance(predictions) + sigma**2
-
-
-@expected_error.mistake
-def expected_error_spread_about_f(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The bias is counted twice. The mean squared distance from the truth holds it already; the variance is
-    measured from the fits' own mean."""
-    return 2 * bias_squared(predictions, truth) + variance(predictions) + sigma**2
-
-
-@expected_error.mistake
-def expected_error_variance_twice(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The variance is counted twice. The mean squared distance from the truth holds it already; the bias² is about
-    the average fit alone."""
-    return bias_squared(predictions, truth) + 2 * variance(predictions) + sigma**2
-
-
-@expected_error.mistake
-def expected_error_n_minus_one(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
-    """The variance inside is divided by k − 1. The three parts add up exactly only with a plain mean."""
-    return bias_squared(predictions, truth) + variance_n_minus_one(predictions) + sigma**2
-
-
-@expected_error.mistake
+@expected_error.bug
 def expected_error_lists_joined(predictions: Matrix, truth: Vector, sigma: float) -> Vector:
     """`+` joins two lists end to end, and cannot add a number to a list. If your earlier functions return lists,
     turn them into arrays first."""
     return list(bias_squared(predictions, truth)) + list(variance(predictions)) + sigma**2  # type: ignore[operator]
 
 
-@expected_error.mistake
-def expected_error_one_number(predictions: Matrix, truth: Vector, sigma: float) -> float:
-    """The test inputs are averaged into one number. The question asks for one number for each column."""
-    return expected_error(predictions, truth, sigma).mean()
+expected_error.mistake_table(
+    noise_forgotten=(lambda bias_squared, variance: bias_squared + variance,
+        "The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."),
+    sigma_not_squared=(lambda bias_squared, variance, sigma: bias_squared + variance + sigma,
+        "σ is added as it is. It is a standard deviation, and the other two parts are in squared units."),
+    root_of_sigma=(lambda bias_squared, variance, sigma: bias_squared + variance + sigma**0.5,
+        "You take the root of σ. It is a standard deviation already, and the error is in squared units."),
+    variance_squared=(lambda bias_squared, variance, sigma: bias_squared + variance**2 + sigma**2,
+        "The variance is a mean of squares already, and you square it again."),
+    variance_forgotten=(lambda bias_squared, sigma: bias_squared + sigma**2,
+        "This is the error of the average fit. A single fit also scatters about that average."),
+    bias_forgotten=(lambda variance, sigma: variance + sigma**2,
+        "The truth plays no part, so fits that agree on a wrong value look good. One part is missing."),
+    spread_about_f=(lambda bias_squared, variance, sigma: 2 * bias_squared + variance + sigma**2,
+        "The bias is counted twice. The mean squared distance from the truth holds it already; the variance is "
+        "measured from the fits' own mean."),
+    variance_twice=(lambda bias_squared, variance, sigma: bias_squared + 2 * variance + sigma**2,
+        "The variance is counted twice. The mean squared distance from the truth holds it already; the bias² is about "
+        "the average fit alone."),
+    n_minus_one=(lambda bias_squared, predictions, sigma: bias_squared + variance_n_minus_one(predictions) + sigma**2,
+        "The variance inside is divided by k − 1. The three parts add up exactly only with a plain mean."),
+    one_number=(lambda expected_error: expected_error.mean(),
+        "The test inputs are averaged into one number. The question asks for one number for each column."),
+)  # fmt: skip
 
 
 def row(h: Vector, bias2: float, spread: float, sigma: float | None) -> list[float]:
@@ -420,28 +305,16 @@ def swapped(h: Vector, f: float, sigma: float | None = None) -> list[float]:
     return row(h, h.var(), (h.mean() - f) ** 2, sigma)
 
 
-@my_parts.mistake
-def noise_forgotten(h: Vector, f: float, sigma: float) -> list[float]:
-    """The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."""
-    return my_parts(h, f, 0)
-
-
-@my_parts.mistake
-def sigma_not_squared(h: Vector, f: float, sigma: float) -> list[float]:
-    """σ is added as it is. It is a standard deviation, and the other two parts are in squared units."""
-    return my_parts(h, f, sigma**0.5)
-
-
-@my_parts.mistake
-def noise_alone(h: Vector, f: float, sigma: float) -> list[float]:
-    """Your third number is the noise alone. The expected error gathers all three parts."""
-    return [*my_parts(h, f, sigma)[:2], sigma**2]
-
-
-@my_parts.mistake
-def absolute_bias(h: Vector, f: float, sigma: float) -> list[float]:
-    """Your first number is the size of the bias. The error holds its square."""
-    return row(h, abs(h.mean() - f), h.var(), sigma)
+my_parts.mistake_table(
+    noise_forgotten=(lambda h, f: my_parts(h, f, 0),
+        "The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."),
+    sigma_not_squared=(lambda h, f, sigma: my_parts(h, f, sigma**0.5),
+        "σ is added as it is. It is a standard deviation, and the other two parts are in squared units."),
+    noise_alone=(lambda my_parts, sigma: [*my_parts[:2], sigma**2],
+        "Your third number is the noise alone. The expected error gathers all three parts."),
+    absolute_bias=(lambda h, f, sigma: row(h, abs(h.mean() - f), h.var(), sigma),
+        "Your first number is the size of the bias. The error holds its square."),
+)  # fmt: skip
 
 
 @choice
@@ -449,31 +322,17 @@ def million_examples() -> str:
     return "c"
 
 
-@million_examples.mistake
-def data_cures_bias() -> str:
-    """Picture the best possible straight line through the wave. Does it come any closer to f with more
-    examples?"""
-    return "a"
-
-
-@million_examples.mistake
-def data_cures_noise() -> str:
-    """The noise in the training labels averages out. But σ² is the noise in the fresh test label, which no
-    training can foresee."""
-    return "b"
-
-
-@million_examples.mistake
-def data_cures_both() -> str:
-    """With so much data, every fit is nearly the same line. Is that line the same as f?"""
-    return "d"
-
-
-@million_examples.mistake
-def data_cures_all() -> str:
-    """A line still cannot bend, and a fresh label is still noisy. Which part is about the luck of the training
-    set?"""
-    return "e"
+million_examples.mistake_table(
+    data_cures_bias=("a",
+        "Picture the best possible straight line through the wave. Does it come any closer to f with more examples?"),
+    data_cures_noise=("b",
+        "The noise in the training labels averages out. But σ² is the noise in the fresh test label, which no training "
+        "can foresee."),
+    data_cures_both=("d", "With so much data, every fit is nearly the same line. Is that line the same as f?"),
+    data_cures_all=("e",
+        "A line still cannot bend, and a fresh label is still noisy. Which part is about the luck of the training "
+        "set?"),
+)  # fmt: skip
 
 
 @choice
@@ -481,19 +340,11 @@ def lazy_model() -> str:
     return "b"
 
 
-@lazy_model.mistake
-def variance_is_error() -> str:
-    """Variance is not distance from the truth. How far are this model's predictions from each other?"""
-    return "a"
-
-
-@lazy_model.mistake
-def bias_is_prejudice() -> str:
-    """Bias is the distance from the average prediction to the truth. What is this model's average prediction?"""
-    return "c"
-
-
-@lazy_model.mistake
-def variance_is_noise() -> str:
-    """σ² is a separate part, and belongs to the labels. Does any of that noise reach this model's predictions?"""
-    return "d"
+lazy_model.mistake_table(
+    variance_is_error=("a",
+        "Variance is not distance from the truth. How far are this model's predictions from each other?"),
+    bias_is_prejudice=("c",
+        "Bias is the distance from the average prediction to the truth. What is this model's average prediction?"),
+    variance_is_noise=("d",
+        "σ² is a separate part, and belongs to the labels. Does any of that noise reach this model's predictions?"),
+)  # fmt: skip

@@ -15,41 +15,20 @@ def work_ratio(before: int, after: int) -> float:
     return (after / before) ** 3
 
 
-@work_ratio.mistake
-def linear(before: int, after: int) -> float:
-    """That is how a gradient step grows, in proportion to d. Which power of d does solving take?"""
-    return after / before
-
-
-@work_ratio.mistake
-def quadratic(before: int, after: int) -> float:
-    """That is how the number of entries in XᵀX grows. Solving goes over those entries again for each unknown."""
-    return (after / before) ** 2
-
-
-@work_ratio.mistake
-def times_three(before: int, after: int) -> float:
-    """The 3 in d³ is a power, not a factor. Put 10d in place of d, and multiply out."""
-    return 3 * after / before
-
-
-@work_ratio.mistake
-def scaled_from_doubling(before: int, after: int) -> float:
-    """You scaled up the factor for doubling in proportion, but the work is not proportional to d. Put 10d in place
-    of d, and multiply out."""
-    return 8 * after / before / 2
-
-
-@work_ratio.mistake
-def doubling(before: int, after: int) -> float:
-    """That is the factor for twice the features. How many times as many features are there here?"""
-    return 2**3
-
-
-@work_ratio.mistake
-def work_itself(before: int, after: int) -> float:
-    """This is the work for the larger model. The question asks how many times the earlier work that is."""
-    return after**3
+work_ratio.mistake_table(
+    linear=(lambda before, after: after / before,
+        "That is how a gradient step grows, in proportion to d. Which power of d does solving take?"),
+    quadratic=(lambda before, after: (after / before) ** 2,
+        "That is how the number of entries in XᵀX grows. Solving goes over those entries again for each unknown."),
+    times_three=(lambda before, after: 3 * after / before,
+        "The 3 in d³ is a power, not a factor. Put 10d in place of d, and multiply out."),
+    scaled_from_doubling=(lambda before, after: 8 * after / before / 2,
+        "You scaled up the factor for doubling in proportion, but the work is not proportional to d. Put 10d in place "
+        "of d, and multiply out."),
+    doubling=(2**3, "That is the factor for twice the features. How many times as many features are there here?"),
+    work_itself=(lambda after: after**3,
+        "This is the work for the larger model. The question asks how many times the earlier work that is."),
+)  # fmt: skip
 
 
 @by_hand(on=(10**5, 10**4))
@@ -57,28 +36,16 @@ def break_even(n: int, d: int) -> float:
     return (n * d**2 + d**3) / (n * d)
 
 
-@break_even.mistake
-def solving_only(n: int, d: int) -> float:
-    """You count only the solving. XᵀX has to be formed first, and here that is the larger job."""
-    return d**3 / (n * d)
-
-
-@break_even.mistake
-def forming_only(n: int, d: int) -> float:
-    """You count only the forming of XᵀX. Add the work of solving the system."""
-    return n * d**2 / (n * d)
-
-
-@break_even.mistake
-def operations(n: int, d: int) -> float:
-    """This is the number of operations. How many gradient steps would they pay for?"""
-    return n * d**2 + d**3
-
-
-@break_even.mistake
-def jobs_multiplied(n: int, d: int) -> float:
-    """You multiplied the counts of the two jobs. One is done after the other, so they add."""
-    return n * d**2 * d**3 / (n * d)
+break_even.mistake_table(
+    solving_only=(lambda n, d: d**3 / (n * d),
+        "You count only the solving. XᵀX has to be formed first, and here that is the larger job."),
+    forming_only=(lambda n, d: n * d**2 / (n * d),
+        "You count only the forming of XᵀX. Add the work of solving the system."),
+    operations=(lambda n, d: n * d**2 + d**3,
+        "This is the number of operations. How many gradient steps would they pay for?"),
+    jobs_multiplied=(lambda n, d: n * d**2 * d**3 / (n * d),
+        "You multiplied the counts of the two jobs. One is done after the other, so they add."),
+)  # fmt: skip
 
 
 @by_hand(on=(np.array([2, 5, 1]), 3))
@@ -107,23 +74,15 @@ def not_different(answer: Vector, theta: Vector, feet: int) -> bool:
     return bool(abs(answer - theta).max() > 1e-6)
 
 
-@twin.mistake
-def weights_swapped(theta: Vector, feet: int) -> Vector:
-    """Swapping the weights works only for equal columns. Here a unit of θ₂ counts for more than a unit of θ₁."""
-    return theta[[0, 2, 1]]
-
-
-@twin.mistake
-def one_for_one(theta: Vector, feet: int) -> Vector:
-    """You kept the sum of the two weights, which works only for equal columns. Here x₂ is larger than x₁."""
-    return theta + np.array([0, 1, -1])
-
-
-@twin.mistake
-def factor_reversed(theta: Vector, feet: int) -> Vector:
-    """The factor 3 is on the wrong weight. It is x₂ that is three times x₁: put 3x₁ in its place, and collect the
-    terms."""
-    return np.array([theta[0], 0, feet * theta[1] + theta[2]])
+twin.mistake_table(
+    weights_swapped=(lambda theta: theta[[0, 2, 1]],
+        "Swapping the weights works only for equal columns. Here a unit of θ₂ counts for more than a unit of θ₁."),
+    one_for_one=(lambda theta: theta + np.array([0, 1, -1]),
+        "You kept the sum of the two weights, which works only for equal columns. Here x₂ is larger than x₁."),
+    factor_reversed=(lambda theta, feet: np.array([theta[0], 0, feet * theta[1] + theta[2]]),
+        "The factor 3 is on the wrong weight. It is x₂ that is three times x₁: put 3x₁ in its place, and collect the "
+        "terms."),
+)  # fmt: skip
 
 
 @choice
@@ -131,22 +90,13 @@ def cure() -> str:
     return "d"
 
 
-@cure.mistake
-def more_rows() -> str:
-    """In every new row, the two columns will be equal again. Could any such row tell their weights apart?"""
-    return "a"
-
-
-@cure.mistake
-def rescaled() -> str:
-    """One column would still be a multiple of the other, like the yards and the feet."""
-    return "b"
-
-
-@cure.mistake
-def other_solver() -> str:
-    """`solve` is the more accurate, but the trouble is not rounding. The matrix is the same whichever you call."""
-    return "c"
+cure.mistake_table(
+    more_rows=("a",
+        "In every new row, the two columns will be equal again. Could any such row tell their weights apart?"),
+    rescaled=("b", "One column would still be a multiple of the other, like the yards and the feet."),
+    other_solver=("c",
+        "`solve` is the more accurate, but the trouble is not rounding. The matrix is the same whichever you call."),
+)  # fmt: skip
 
 
 @by_hand(on=(1.001, 5, 5.01), decimals=2)
@@ -160,35 +110,19 @@ def barely_moved(feature: float, first: float, second: float) -> Vector:
     return shaken(feature, first, 5.002)
 
 
-@shaken.mistake
-def first_weight_kept(feature: float, first: float, second: float) -> list[float]:
-    """θ₁ is still the old one. Put your new θ₂ back into the first equation."""
-    return [barely_moved(feature, first, second)[0], shaken(feature, first, second)[1]]
-
-
-@shaken.mistake
-def decimal_place(feature: float, first: float, second: float) -> Vector:
-    """A decimal place has slipped. After subtracting the equations, count the zeros on each side."""
-    return shaken(1.01, first, second)
-
-
-@shaken.mistake
-def change_only(feature: float, first: float, second: float) -> Vector:
-    """This is how far θ moves. The question asks where it ends up."""
-    return shaken(feature, first, second) - barely_moved(feature, first, second)
-
-
-@shaken.mistake
-def old_target_subtracted(feature: float, first: float, second: float) -> Vector:
-    """You subtracted the old second target from the new one. Subtract the two equations: which target does the
-    first one have?"""
-    return shaken(feature, first, first + second - 5.002)
-
-
-@shaken.mistake
-def sign_lost(feature: float, first: float, second: float) -> Vector:
-    """Your weights do not satisfy the first equation. A weight is allowed to be negative."""
-    return abs(shaken(feature, first, second))
+shaken.mistake_table(
+    first_weight_kept=(lambda shaken, feature, first, second: [barely_moved(feature, first, second)[0], shaken[1]],
+        "θ₁ is still the old one. Put your new θ₂ back into the first equation."),
+    decimal_place=(lambda first, second: shaken(1.01, first, second),
+        "A decimal place has slipped. After subtracting the equations, count the zeros on each side."),
+    change_only=(lambda shaken, feature, first, second: shaken - barely_moved(feature, first, second),
+        "This is how far θ moves. The question asks where it ends up."),
+    old_target_subtracted=(lambda feature, first, second: shaken(feature, first, first + second - 5.002),
+        "You subtracted the old second target from the new one. Subtract the two equations: which target does the "
+        "first one have?"),
+    sign_lost=(lambda shaken: abs(shaken),
+        "Your weights do not satisfy the first equation. A weight is allowed to be negative."),
+)  # fmt: skip
 
 
 def design(rng: Rng, n: int, columns: int, gap: float = 1) -> Matrix:
@@ -226,56 +160,43 @@ def by_singular_values(X: Matrix) -> float:
     return (stretches[-1] / stretches[0]) ** 2
 
 
-@condition_number.mistake
-def of_X(X: Matrix) -> float:
-    """This is the condition number of X itself, the square root of the one asked for. Which matrix does the normal
-    equation solve with?"""
-    return np.linalg.cond(X)
-
-
-@condition_number.mistake
-def upside_down(X: Matrix) -> float:
-    """The ratio is upside down: κ is never below 1. Note that `eigvalsh` puts the smallest eigenvalue first."""
-    return 1 / condition_number(X)
-
-
-@condition_number.mistake
-def squared(X: Matrix) -> float:
-    """This is the square of κ. The eigenvalues of XᵀX need no further squaring."""
-    return condition_number(X) ** 2
-
-
-@condition_number.mistake
+@condition_number.bug
 def eigenvalues_of_X(X: Matrix) -> float:
     """You ask for the eigenvalues of `X`, which need not even be square. Form XᵀX first."""
     eigenvalues = np.linalg.eigvalsh(X)
     return eigenvalues.max() / eigenvalues.min()
 
 
-@condition_number.mistake
-def product_reversed(X: Matrix) -> float:
-    """You use XXᵀ, which is n × n and is singular when there are more rows than columns. Check the order."""
-    return condition_number(X.T)
-
-
-@condition_number.mistake
+@condition_number.bug
 def elementwise(X: Matrix) -> float:
     """`X.T * X` multiplies entry by entry. A matrix product is `@`."""
     eigenvalues = np.linalg.eigvalsh(X.T * X)
     return eigenvalues.max() / eigenvalues.min()
 
 
-@condition_number.mistake
+@condition_number.bug
 def first_over_last(X: Matrix) -> float:
     """`eig` and `eigvals` do not sort the eigenvalues, so the first need not be the largest."""
     eigenvalues = np.linalg.eigvals(X.T @ X).real
     return eigenvalues[0] / eigenvalues[-1]
 
 
-@condition_number.mistake
-def last_over_first(X: Matrix) -> float:
-    """`eig` and `eigvals` do not sort the eigenvalues, so the last need not be the largest."""
-    return 1 / first_over_last(X)
+condition_number.mistake_table(
+    of_X=(lambda X: np.linalg.cond(X),
+        "This is the condition number of X itself, the square root of the one asked for. Which matrix does the normal "
+        "equation solve with?"),
+    squared=(lambda condition_number: condition_number**2,
+        "This is the square of κ. The eigenvalues of XᵀX need no further squaring."),
+    product_reversed=(lambda X: condition_number(X.T),
+        "You use XXᵀ, which is n × n and is singular when there are more rows than columns. Check the order."),
+)  # fmt: skip
+
+condition_number.bug_table(
+    upside_down=(lambda condition_number: 1 / condition_number,
+        "The ratio is upside down: κ is never below 1. Note that `eigvalsh` puts the smallest eigenvalue first."),
+    last_over_first=(lambda X: 1 / first_over_last(X),
+        "`eig` and `eigvals` do not sort the eigenvalues, so the last need not be the largest."),
+)  # fmt: skip
 
 
 @condition_number.mistake
@@ -327,69 +248,35 @@ def by_extra_rows(X: Matrix, y: Vector, penalty: float) -> Vector:
 
 
 @ridge.mistake
-def added_everywhere(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """The penalty is added to every entry of XᵀX. Where does λI have its non-zero entries?"""
-    return np.linalg.solve(X.T @ X + penalty, X.T @ y)
-
-
-@ridge.mistake
-def subtracted(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """The penalty is subtracted, which lowers the eigenvalues that it should raise."""
-    return ridge(X, y, -penalty)
-
-
-@ridge.mistake
-def penalty_halved(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """You use λ/2. That ½ belongs to the cost, and cancels when it is differentiated."""
-    return ridge(X, y, penalty / 2)
-
-
-@ridge.mistake
-def penalty_times_n(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """Your penalty is n times too strong, as it would be for a mean. Our cost is a sum."""
-    return ridge(X, y, penalty * len(y))
-
-
-@ridge.mistake
-def penalty_lost(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """The identity is added as it is, whatever the penalty. It should be scaled by λ."""
-    return ridge(X, y, 1)
-
-
-@ridge.mistake
-def no_penalty(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """This is the plain normal equation: `penalty` has no effect."""
-    return ridge(X, y, 0)
-
-
-@ridge.mistake
 def intercept_spared(X: Matrix, y: Vector, penalty: float) -> Vector:
     """The first parameter is not penalised. That is common in practice, but this question penalises them all."""
     return np.linalg.solve(X.T @ X + penalty * np.diag(np.arange(X.shape[1]) > 0), X.T @ y)
 
 
-@ridge.mistake
-def identity_of_rows(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """This works only when `X` is square. The identity must be the size of XᵀX: does that count rows or columns?"""
-    return np.linalg.solve(X.T @ X + penalty * np.eye(len(X)), X.T @ y)
+ridge.mistake_table(
+    added_everywhere=(lambda X, y, penalty: np.linalg.solve(X.T @ X + penalty, X.T @ y),
+        "The penalty is added to every entry of XᵀX. Where does λI have its non-zero entries?"),
+    subtracted=(lambda X, y, penalty: ridge(X, y, -penalty),
+        "The penalty is subtracted, which lowers the eigenvalues that it should raise."),
+    penalty_halved=(lambda X, y, penalty: ridge(X, y, penalty / 2),
+        "You use λ/2. That ½ belongs to the cost, and cancels when it is differentiated."),
+    penalty_times_n=(lambda X, y, penalty: ridge(X, y, penalty * len(y)),
+        "Your penalty is n times too strong, as it would be for a mean. Our cost is a sum."),
+    penalty_lost=(lambda X, y: ridge(X, y, 1),
+        "The identity is added as it is, whatever the penalty. It should be scaled by λ."),
+    added_after_inverting=(lambda X, y, penalty: (np.linalg.inv(X.T @ X) + penalty * np.eye(X.shape[1])) @ X.T @ y,
+        "The penalty is added after inverting, which is too late to mend XᵀX. Check your brackets."),
+    no_inverse=(lambda X, y, penalty: (X.T @ X + penalty * np.eye(X.shape[1])) @ X.T @ y,
+        "You multiply by XᵀX + λI. To get θ on its own, that matrix has to be undone."),
+)  # fmt: skip
 
-
-@ridge.mistake
-def added_after_inverting(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """The penalty is added after inverting, which is too late to mend XᵀX. Check your brackets."""
-    return (np.linalg.inv(X.T @ X) + penalty * np.eye(X.shape[1])) @ X.T @ y
-
-
-@ridge.mistake
-def no_inverse(X: Matrix, y: Vector, penalty: float) -> Vector:
-    """You multiply by XᵀX + λI. To get θ on its own, that matrix has to be undone."""
-    return (X.T @ X + penalty * np.eye(X.shape[1])) @ X.T @ y
-
-
-@ridge.mistake
-def elementwise_division(X: Matrix, y: Vector, penalty: float) -> Matrix:
-    """`/` divides entry by entry. Undoing a matrix product takes an inverse, or solving the system."""
-    return X.T @ y / (X.T @ X + penalty * np.eye(X.shape[1]))
+ridge.bug_table(
+    no_penalty=(lambda X, y: ridge(X, y, 0), "This is the plain normal equation: `penalty` has no effect."),
+    identity_of_rows=(lambda X, y, penalty: np.linalg.solve(X.T @ X + penalty * np.eye(len(X)), X.T @ y),
+        "This works only when `X` is square. The identity must be the size of XᵀX: does that count rows or columns?"),
+    elementwise_division=(lambda X, y, penalty: X.T @ y / (X.T @ X + penalty * np.eye(X.shape[1])),
+        "`/` divides entry by entry. Undoing a matrix product takes an inverse, or solving the system."),
+)  # fmt: skip
 
 
 @choice
@@ -397,39 +284,17 @@ def closed_form() -> set[str]:
     return {"a", "c", "e"}
 
 
-@closed_form.mistake
-def straight_lines_only() -> set[str]:
-    """You left out the models that are curved in x. What counts is being linear in θ: a column may be any function
-    of the features."""
-    return {"e"}
-
-
-@closed_form.mistake
-def square_left_out() -> set[str]:
-    """A power of x can be worked out before θ is known. Could it be a column of X?"""
-    return {"c", "e"}
-
-
-@closed_form.mistake
-def sine_left_out() -> set[str]:
-    """A sine is no obstacle in itself. In each model with a sine, ask whether a parameter is inside it."""
-    return {"a", "e"}
-
-
-@closed_form.mistake
-def product_left_out() -> set[str]:
-    """A product of two features can be worked out before θ is known. Could it be a column of X?"""
-    return {"a", "c"}
-
-
-@closed_form.mistake
-def parameter_in_sine() -> set[str]:
-    """Try to write down the column for sin(θ₁x). Can you, before θ₁ is known?"""
-    return {"a", "b", "c", "e"}
-
-
-@closed_form.mistake
-def parameter_in_exponent() -> set[str]:
-    """A parameter in an exponent is not a weight on a known column. Taking logarithms does not help: it would change
-    which errors are squared."""
-    return {"a", "c", "d", "e"}
+closed_form.mistake_table(
+    straight_lines_only=({"e"},
+        "You left out the models that are curved in x. What counts is being linear in θ: a column may be any function "
+        "of the features."),
+    square_left_out=({"c", "e"}, "A power of x can be worked out before θ is known. Could it be a column of X?"),
+    sine_left_out=({"a", "e"},
+        "A sine is no obstacle in itself. In each model with a sine, ask whether a parameter is inside it."),
+    product_left_out=({"a", "c"},
+        "A product of two features can be worked out before θ is known. Could it be a column of X?"),
+    parameter_in_sine=({"a", "b", "c", "e"}, "Try to write down the column for sin(θ₁x). Can you, before θ₁ is known?"),
+    parameter_in_exponent=({"a", "c", "d", "e"},
+        "A parameter in an exponent is not a weight on a known column. Taking logarithms does not help: it would "
+        "change which errors are squared."),
+)  # fmt: skip

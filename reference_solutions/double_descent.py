@@ -47,23 +47,14 @@ def threshold_degree() -> int:
     return 24
 
 
-@threshold_degree.mistake
-def intercept_forgotten() -> int:
-    """The threshold counts parameters, not the degree. How many parameters does a straight line have, and what is
-    its degree?"""
-    return 25
-
-
-@threshold_degree.mistake
-def intercept_added() -> int:
-    """You adjusted for θ₀ in the wrong direction. Which degree is enough to pass through two points?"""
-    return 26
-
-
-@threshold_degree.mistake
-def one_too_few() -> int:
-    """This polynomial has fewer parameters than there are points. Count θ₀ to θₖ again."""
-    return 23
+threshold_degree.mistake_table(
+    intercept_forgotten=(25,
+        "The threshold counts parameters, not the degree. How many parameters does a straight line have, and what is "
+        "its degree?"),
+    intercept_added=(26,
+        "You adjusted for θ₀ in the wrong direction. Which degree is enough to pass through two points?"),
+    one_too_few=(23, "This polynomial has fewer parameters than there are points. Count θ₀ to θₖ again."),
+)  # fmt: skip
 
 
 @question(inputs=systems, examples=FITS, tolerance=1e-4)
@@ -94,9 +85,7 @@ def by_a_vanishing_penalty(X: Matrix, y: Vector) -> Vector:
     return np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), X.T @ y)
 
 
-@by_hand(on=TWO_EXAMPLES)
-def shortest(X: Matrix, y: Vector) -> Vector:
-    return min_norm_fit(X, y)
+shortest = min_norm_fit.by_hand(on=TWO_EXAMPLES)
 
 
 @shortest.requires
@@ -126,49 +115,6 @@ def wide_formula_only(X: Matrix, y: Vector) -> Vector:
 
 
 @min_norm_fit.mistake
-def cases_swapped(X: Matrix, y: Vector) -> Vector:
-    """Each formula is used on the wrong side of the threshold, where its matrix is singular. Check your `if`, and
-    which entry of `X.shape` is n."""
-    return wide_formula_only(X, y) if len(X) > X.shape[1] else singular_normal_equation(X, y)
-
-
-@min_norm_fit.mistake
-def square_only(X: Matrix, y: Vector) -> Vector:
-    """`inv` and `solve` need a square matrix, and X is square only at the threshold. Which square matrices do the
-    two formulas use?"""
-    return np.linalg.solve(X, y)
-
-
-@min_norm_fit.mistake
-def stopped_at_a(X: Matrix, y: Vector) -> Vector:
-    """For p > n you return a, which has one entry for each example. One step is left to reach θ."""
-    return min_norm_fit(X, y) if len(X) >= X.shape[1] else np.linalg.solve(X @ X.T, y)
-
-
-@min_norm_fit.mistake
-@shortest.mistake
-def no_inverse(X: Matrix, y: Vector) -> Vector:
-    """For p > n, y is used in place of a. First solve the equations (XXᵀ)a = y."""
-    return min_norm_fit(X, y) if len(X) >= X.shape[1] else X.T @ y
-
-
-@min_norm_fit.mistake
-@shortest.mistake
-def multiplied(X: Matrix, y: Vector) -> Vector:
-    """For p > n, y is multiplied by XXᵀ. To find a, you must undo that matrix, not apply it."""
-    return min_norm_fit(X, y) if len(X) >= X.shape[1] else X.T @ X @ X.T @ y
-
-
-@min_norm_fit.mistake
-@shortest.mistake
-def rows_one_by_one(X: Matrix, y: Vector) -> Vector:
-    """Each example is fitted as if it were alone, so they spoil each other's fit. The entries of XXᵀ off its
-    diagonal matter too."""
-    return min_norm_fit(X, y) if len(X) >= X.shape[1] else X.T @ (y / np.diag(X @ X.T))
-
-
-@min_norm_fit.mistake
-@shortest.mistake
 def columns_dropped(X: Matrix, y: Vector) -> Vector:
     """This fits the labels with the first n features and gives the rest no weight. Sharing the work among all of
     them gives a shorter θ."""
@@ -176,40 +122,42 @@ def columns_dropped(X: Matrix, y: Vector) -> Vector:
     return np.pad(np.linalg.pinv(X[:, :n]) @ y, (0, max(0, p - n)))
 
 
-@min_norm_fit.mistake
-def ones_added(X: Matrix, y: Vector) -> Vector:
-    """θ has one entry too many, from an added column of ones. Use X as it is."""
-    return np.linalg.pinv(np.column_stack([np.ones(len(X)), X])) @ y
+min_norm_fit.mistake_table(
+    no_inverse=(lambda min_norm_fit, X, y: min_norm_fit if len(X) >= X.shape[1] else X.T @ y,
+        "For p > n, y is used in place of a. First solve the equations (XXᵀ)a = y."),
+    multiplied=(lambda min_norm_fit, X, y: min_norm_fit if len(X) >= X.shape[1] else X.T @ X @ X.T @ y,
+        "For p > n, y is multiplied by XXᵀ. To find a, you must undo that matrix, not apply it."),
+    rows_one_by_one=(lambda min_norm_fit, X, y: min_norm_fit if len(X) >= X.shape[1] else X.T @ (y / np.diag(X @ X.T)),
+        "Each example is fitted as if it were alone, so they spoil each other's fit. The entries of XXᵀ off its "
+        "diagonal matter too."),
+    ones_added=(lambda X, y: np.linalg.pinv(np.column_stack([np.ones(len(X)), X])) @ y,
+        "θ has one entry too many, from an added column of ones. Use X as it is."),
+    labels_unused=(lambda X: np.linalg.pinv(X),
+        "This is the pseudo-inverse of X, a matrix. It has yet to meet the labels."),
+)  # fmt: skip
+
+min_norm_fit.bug_table(
+    cases_swapped=(lambda X, y: wide_formula_only(X, y) if len(X) > X.shape[1] else singular_normal_equation(X, y),
+        "Each formula is used on the wrong side of the threshold, where its matrix is singular. Check your `if`, and "
+        "which entry of `X.shape` is n."),
+    square_only=(lambda X, y: np.linalg.solve(X, y),
+        "`inv` and `solve` need a square matrix, and X is square only at the threshold. Which square matrices do the "
+        "two formulas use?"),
+    stopped_at_a=(lambda min_norm_fit, X, y: min_norm_fit if len(X) >= X.shape[1] else np.linalg.solve(X @ X.T, y),
+        "For p > n you return a, which has one entry for each example. One step is left to reach θ."),
+    whole_lstsq=(lambda X, y: np.linalg.lstsq(X, y, rcond=None),
+        "`np.linalg.lstsq` returns four things, and θ is only the first of them."),
+)  # fmt: skip
 
 
-@min_norm_fit.mistake
-def labels_unused(X: Matrix, y: Vector) -> Vector:
-    """This is the pseudo-inverse of X, a matrix. It has yet to meet the labels."""
-    return np.linalg.pinv(X)
-
-
-@min_norm_fit.mistake
-def whole_lstsq(X: Matrix, y: Vector) -> tuple[object, ...]:
-    """`np.linalg.lstsq` returns four things, and θ is only the first of them."""
-    return np.linalg.lstsq(X, y, rcond=None)
-
-
-@shortest.mistake
-def determinant_forgotten(X: Matrix, y: Vector) -> Vector:
-    """The direction is right but θ is too long. The inverse of a 2 × 2 matrix is divided by its determinant."""
-    return min_norm_fit(X, y) * np.linalg.det(X @ X.T)
-
-
-@shortest.mistake
-def inverse_signs(X: Matrix, y: Vector) -> Vector:
-    """Check your inverse of XXᵀ: the entries off the diagonal change sign."""
-    return X.T @ abs(np.linalg.inv(X @ X.T)) @ y
-
-
-@shortest.mistake
-def inverse_diagonal(X: Matrix, y: Vector) -> Vector:
-    """Check your inverse of XXᵀ: the two entries on the diagonal change places."""
-    return X.T @ np.linalg.inv(X @ X.T)[::-1, ::-1] @ y
+shortest.mistake_table(
+    determinant_forgotten=(lambda min_norm_fit, X: min_norm_fit * np.linalg.det(X @ X.T),
+        "The direction is right but θ is too long. The inverse of a 2 × 2 matrix is divided by its determinant."),
+    inverse_signs=(lambda X, y: X.T @ abs(np.linalg.inv(X @ X.T)) @ y,
+        "Check your inverse of XXᵀ: the entries off the diagonal change sign."),
+    inverse_diagonal=(lambda X, y: X.T @ np.linalg.inv(X @ X.T)[::-1, ::-1] @ y,
+        "Check your inverse of XXᵀ: the two entries on the diagonal change places."),
+)  # fmt: skip
 
 
 @by_hand(decimals=1, on=ONE_EXAMPLE)
@@ -217,52 +165,23 @@ def squared_lengths(x: Vector, y: float) -> Vector:
     return y**2 / np.cumsum(x**2)
 
 
-@squared_lengths.mistake
-def not_squared(x: Vector, y: float) -> Vector:
-    """These are the lengths ‖θ‖. The question asks for their squares."""
-    return np.sqrt(squared_lengths(x, y))
-
-
-@squared_lengths.mistake
-def label_not_squared(x: Vector, y: float) -> Vector:
-    """These are the values of a. Go on to θ = ax, and then square its entries and add them."""
-    return y / np.cumsum(x**2)
-
-
-@squared_lengths.mistake
-def a_squared(x: Vector, y: float) -> Vector:
-    """These are the values of a². θ is a times x, so the length of x enters once more."""
-    return (y / np.cumsum(x**2)) ** 2
-
-
-@squared_lengths.mistake
-def one_feature_each(x: Vector, y: float) -> Vector:
-    """Each of your fits uses one feature alone. The second should use the first two together, and so on."""
-    return (y / x) ** 2
-
-
-@squared_lengths.mistake
-def sum_then_square(x: Vector, y: float) -> Vector:
-    """You added the features and then squared. ‖x‖² squares each feature first."""
-    return (y / np.cumsum(x)) ** 2
-
-
-@squared_lengths.mistake
-def features_not_squared(x: Vector, y: float) -> Vector:
-    """You divided by the sum of the features. XXᵀ is the sum of their squares."""
-    return y**2 / np.cumsum(x)
-
-
-@squared_lengths.mistake
-def length_of_x(x: Vector, y: float) -> Vector:
-    """These are the values of ‖x‖². Use each to find a, and then θ."""
-    return np.cumsum(x**2)
-
-
-@squared_lengths.mistake
-def not_divided(x: Vector, y: float) -> Vector:
-    """You took θ = yx, which does not fit the label. First find a from (XXᵀ)a = y."""
-    return y**2 * np.cumsum(x**2)
+squared_lengths.mistake_table(
+    not_squared=(lambda squared_lengths: np.sqrt(squared_lengths),
+        "These are the lengths ‖θ‖. The question asks for their squares."),
+    label_not_squared=(lambda x, y: y / np.cumsum(x**2),
+        "These are the values of a. Go on to θ = ax, and then square its entries and add them."),
+    a_squared=(lambda x, y: (y / np.cumsum(x**2)) ** 2,
+        "These are the values of a². θ is a times x, so the length of x enters once more."),
+    one_feature_each=(lambda x, y: (y / x) ** 2,
+        "Each of your fits uses one feature alone. The second should use the first two together, and so on."),
+    sum_then_square=(lambda x, y: (y / np.cumsum(x)) ** 2,
+        "You added the features and then squared. ‖x‖² squares each feature first."),
+    features_not_squared=(lambda x, y: y**2 / np.cumsum(x),
+        "You divided by the sum of the features. XXᵀ is the sum of their squares."),
+    length_of_x=(lambda x: np.cumsum(x**2), "These are the values of ‖x‖². Use each to find a, and then θ."),
+    not_divided=(lambda x, y: y**2 * np.cumsum(x**2),
+        "You took θ = yx, which does not fit the label. First find a from (XXᵀ)a = y."),
+)  # fmt: skip
 
 
 @question(inputs=experiments, examples=[(*TRAIN_AND_TEST, p) for p in (1, 2, 3)], uses=[min_norm_fit], tolerance=1e-4)
@@ -294,58 +213,10 @@ def by_loops(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> li
 
 
 @errors_at_size.mistake
-def training_twice(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
-    """Both numbers are the training error. The second must be measured on the test data."""
-    return errors_at_size(X, y, X, y, p)
-
-
-@errors_at_size.mistake
 def refitted_on_test(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
     """You fit again on the test data, which makes that a training error too. Fit once, and judge the same θ on
     both sets."""
     return errors_at_size(X, y, X, y, p)[0], errors_at_size(X_test, y_test, X_test, y_test, p)[0]
-
-
-@errors_at_size.mistake
-def test_first(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
-    """The two errors are right, but the training error should come first."""
-    return errors_at_size(X, y, X_test, y_test, p)[::-1]
-
-
-@errors_at_size.mistake
-def test_only(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> float:
-    """Only the test error comes back. Return the training error too."""
-    return errors_at_size(X, y, X_test, y_test, p)[1]
-
-
-@errors_at_size.mistake
-def summed(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """The squared misses are added up. A mean lets us compare sets of different sizes."""
-    return [np.sum(miss**2) for miss in misses(X, y, X_test, y_test, p)]
-
-
-@errors_at_size.mistake
-def halved(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """The errors are halved. The ½ belongs to the cost J, not to the mean squared error."""
-    return [np.mean(miss**2) / 2 for miss in misses(X, y, X_test, y_test, p)]
-
-
-@errors_at_size.mistake
-def cost(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """This is the cost J, half of a sum. The question asks for a mean, with no ½."""
-    return [np.sum(miss**2) / 2 for miss in misses(X, y, X_test, y_test, p)]
-
-
-@errors_at_size.mistake
-def root(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """These are root mean squared errors. Take no root."""
-    return [np.sqrt(np.mean(miss**2)) for miss in misses(X, y, X_test, y_test, p)]
-
-
-@errors_at_size.mistake
-def absolute(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """You average the sizes of the misses. Average their squares."""
-    return [np.mean(abs(miss)) for miss in misses(X, y, X_test, y_test, p)]
 
 
 @errors_at_size.mistake
@@ -354,34 +225,37 @@ def misses_not_squared(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: 
     return [float(np.mean(miss)) for miss in misses(X, y, X_test, y_test, p)]
 
 
-@errors_at_size.mistake
-def squared_last(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """You average the misses and then square, so those above and below cancel. Check your brackets."""
-    return [np.mean(miss) ** 2 for miss in misses(X, y, X_test, y_test, p)]
+errors_at_size.mistake_table(
+    training_twice=(lambda X, y, p: errors_at_size(X, y, X, y, p),
+        "Both numbers are the training error. The second must be measured on the test data."),
+    test_first=(lambda errors_at_size: errors_at_size[::-1],
+        "The two errors are right, but the training error should come first."),
+    summed=(lambda X, y, X_test, y_test, p: [np.sum(miss**2) for miss in misses(X, y, X_test, y_test, p)],
+        "The squared misses are added up. A mean lets us compare sets of different sizes."),
+    halved=(lambda X, y, X_test, y_test, p: [np.mean(miss**2) / 2 for miss in misses(X, y, X_test, y_test, p)],
+        "The errors are halved. The ½ belongs to the cost J, not to the mean squared error."),
+    cost=(lambda X, y, X_test, y_test, p: [np.sum(miss**2) / 2 for miss in misses(X, y, X_test, y_test, p)],
+        "This is the cost J, half of a sum. The question asks for a mean, with no ½."),
+    root=(lambda X, y, X_test, y_test, p: [np.sqrt(np.mean(miss**2)) for miss in misses(X, y, X_test, y_test, p)],
+        "These are root mean squared errors. Take no root."),
+    absolute=(lambda X, y, X_test, y_test, p: [np.mean(abs(miss)) for miss in misses(X, y, X_test, y_test, p)],
+        "You average the sizes of the misses. Average their squares."),
+    squared_last=(lambda X, y, X_test, y_test, p: [np.mean(miss) ** 2 for miss in misses(X, y, X_test, y_test, p)],
+        "You average the misses and then square, so those above and below cancel. Check your brackets."),
+    wrong_count=(lambda X, y, X_test, y_test, p: [np.sum(miss**2) / len(y) for miss in misses(X, y, X_test, y_test, p)],
+        "The test error is divided by the number of training examples. Each set has its own size."),
+    column_too_many=(lambda X, y, X_test, y_test, p: errors_at_size(X, y, X_test, y_test, p + 1),
+        "One column too many is used. Here p counts every parameter, and a slice stops before its end."),
+    column_too_few=(lambda X, y, X_test, y_test, p: by_norms(X, y, X_test, y_test, p - 1).tolist(),
+        "One column too few is used. Counting starts at 0, so check where your slice ends."),
+)  # fmt: skip
 
-
-@errors_at_size.mistake
-def wrong_count(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> list[float]:
-    """The test error is divided by the number of training examples. Each set has its own size."""
-    return [np.sum(miss**2) / len(y) for miss in misses(X, y, X_test, y_test, p)]
-
-
-@errors_at_size.mistake
-def size_ignored(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
-    """Every column is used, whatever `p` is. Keep only the first p, in both sets."""
-    return errors_at_size(X, y, X_test, y_test, X.shape[1])
-
-
-@errors_at_size.mistake
-def column_too_many(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
-    """One column too many is used. Here p counts every parameter, and a slice stops before its end."""
-    return errors_at_size(X, y, X_test, y_test, p + 1)
-
-
-@errors_at_size.mistake
-def column_too_few(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
-    """One column too few is used. Counting starts at 0, so check where your slice ends."""
-    return by_norms(X, y, X_test, y_test, p - 1).tolist()
+errors_at_size.bug_table(
+    test_only=(lambda errors_at_size: errors_at_size[1],
+        "Only the test error comes back. Return the training error too."),
+    size_ignored=(lambda X, y, X_test, y_test: errors_at_size(X, y, X_test, y_test, X.shape[1]),
+        "Every column is used, whatever `p` is. Keep only the first p, in both sets."),
+)  # fmt: skip
 
 
 @errors_at_size.mistake
@@ -391,7 +265,7 @@ def cut_after_fitting(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: i
     return np.mean((X[:, :p] @ theta - y) ** 2), np.mean((X_test[:, :p] @ theta - y_test) ** 2)
 
 
-@errors_at_size.mistake
+@errors_at_size.bug
 def column_minus_row(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
     """A column of predictions minus a vector of labels broadcasts to a square, which compares every prediction
     with every label. Flatten θ with `np.ravel`."""
@@ -399,7 +273,7 @@ def column_minus_row(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: in
     return np.mean((X[:, :p] @ theta - y) ** 2), np.mean((X_test[:, :p] @ theta - y_test) ** 2)
 
 
-@errors_at_size.mistake
+@errors_at_size.bug
 def test_not_cut(X: Matrix, y: Vector, X_test: Matrix, y_test: Vector, p: int) -> Errors:
     """Two shapes do not fit. θ has p entries, so every matrix that multiplies it needs the same p columns."""
     theta = min_norm_fit(X[:, :p], y)
@@ -411,23 +285,13 @@ def usual_formula() -> str:
     return "d"
 
 
-@usual_formula.mistake
-def trusts_the_inverse() -> str:
-    """No error message is no proof. XᵀX is 100 × 100 but is built from 40 rows. What is the largest rank that it
-    can have?"""
-    return "a"
-
-
-@usual_formula.mistake
-def only_slow() -> str:
-    """Speed is not the trouble. Can a 100 × 100 matrix that is built from 40 rows have full rank?"""
-    return "b"
-
-
-@usual_formula.mistake
-def not_square() -> str:
-    """XᵀX is p × p, so it is always square. Being square is not enough to have an inverse."""
-    return "c"
+usual_formula.mistake_table(
+    trusts_the_inverse=("a",
+        "No error message is no proof. XᵀX is 100 × 100 but is built from 40 rows. What is the largest rank that it "
+        "can have?"),
+    only_slow=("b", "Speed is not the trouble. Can a 100 × 100 matrix that is built from 40 rows have full rank?"),
+    not_square=("c", "XᵀX is p × p, so it is always square. Being square is not enough to have an inverse."),
+)  # fmt: skip
 
 
 @choice
@@ -435,24 +299,16 @@ def perfect_fits() -> str:
     return "b"
 
 
-@perfect_fits.mistake
-def training_for_test() -> str:
-    """You took the training error for the test error. With p ≥ n a model can fit any labels at all, even pure
-    noise."""
-    return "a"
-
-
-@perfect_fits.mistake
-def same_training_same_test() -> str:
-    """The models agree on 40 points. Need they agree anywhere else? Recall how the length of θ changed as you
-    added features."""
-    return "c"
-
-
-@perfect_fits.mistake
-def bigger_is_worse() -> str:
-    """That is the U, which holds up to the threshold. Beyond it, what did more features do to the length of θ?"""
-    return "d"
+perfect_fits.mistake_table(
+    training_for_test=("a",
+        "You took the training error for the test error. With p ≥ n a model can fit any labels at all, even pure "
+        "noise."),
+    same_training_same_test=("c",
+        "The models agree on 40 points. Need they agree anywhere else? Recall how the length of θ changed as you added "
+        "features."),
+    bigger_is_worse=("d",
+        "That is the U, which holds up to the threshold. Beyond it, what did more features do to the length of θ?"),
+)  # fmt: skip
 
 
 @choice
@@ -460,21 +316,12 @@ def twice_the_data() -> str:
     return "a"
 
 
-@twice_the_data.mistake
-def data_always_helps() -> str:
-    """More data usually helps, but it also moves the threshold. Compare p with the new n."""
-    return "b"
-
-
-@twice_the_data.mistake
-def training_error_decides() -> str:
-    """The training error is zero both times, but it says little about new examples. How many exact fits
-    are left to choose from?"""
-    return "c"
-
-
-@twice_the_data.mistake
-def exact_is_true() -> str:
-    """One equation for each unknown gives an exact fit, but it fits the noise in the labels too. What did such a
-    fit look like in the first picture?"""
-    return "d"
+twice_the_data.mistake_table(
+    data_always_helps=("b", "More data usually helps, but it also moves the threshold. Compare p with the new n."),
+    training_error_decides=("c",
+        "The training error is zero both times, but it says little about new examples. How many exact fits are left to "
+        "choose from?"),
+    exact_is_true=("d",
+        "One equation for each unknown gives an exact fit, but it fits the noise in the labels too. What did such a "
+        "fit look like in the first picture?"),
+)  # fmt: skip

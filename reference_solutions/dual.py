@@ -71,58 +71,32 @@ def as_a_column(X: Matrix, y: Vector, lam: Vector) -> Matrix:
 
 
 @weights.mistake
-def weights_labels_dropped(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """The labels are missing, so both classes pull θ the same way. A negative point should pull against it."""
-    return lam @ X
-
-
-@weights.mistake
-def weights_multipliers_dropped(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """The multipliers are missing, so every point counts equally. Each should count as much as its λ."""
-    return y @ X
-
-
-@weights.mistake
-def weights_mean(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """The terms are averaged. θ is their sum: nothing is divided by n."""
-    return weights(X, y, lam) / len(X)
-
-
-@weights.mistake
 def not_summed(X: Matrix, y: Vector, lam: Vector) -> Matrix:
     """Each row is one term λᵢyᵢxᵢ. They still have to be added into one vector."""
     return (lam * y)[:, None] * X
 
 
-@weights.mistake
-def wrong_axis(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """You added along each row, which leaves one number for each point. θ has one for each feature."""
-    return not_summed(X, y, lam).sum(axis=1)
+weights.mistake_table(
+    labels_dropped=(lambda X, lam: lam @ X,
+        "The labels are missing, so both classes pull θ the same way. A negative point should pull against it."),
+    multipliers_dropped=(lambda X, y: y @ X,
+        "The multipliers are missing, so every point counts equally. Each should count as much as its λ."),
+    mean=(lambda weights, X: weights / len(X), "The terms are averaged. θ is their sum: nothing is divided by n."),
+    wrong_axis=(lambda X, y, lam: not_summed(X, y, lam).sum(axis=1),
+        "You added along each row, which leaves one number for each point. θ has one for each feature."),
+)  # fmt: skip
 
-
-@weights.mistake
-def summed_to_a_number(X: Matrix, y: Vector, lam: Vector) -> float:
-    """Everything is added into one number. Add over the points only: `np.sum` needs an `axis`."""
-    return weights(X, y, lam).sum()
-
-
-@weights.mistake
-def broadcast_over_features(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """A vector of shape (n,) times X lines up with the columns of X. Each λᵢyᵢ should multiply a row."""
-    return np.sum(lam * y * X, axis=0)
-
-
-@weights.mistake
-def weights_no_transpose(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """The shapes in your matrix product do not pair the points with their multipliers. The sum runs over the n
-    rows of X, and leaves d numbers."""
-    return X @ (lam * y)
-
-
-@weights.mistake
-def last_term_only(X: Matrix, y: Vector, lam: Vector) -> Vector:
-    """Only the last point is left. In a loop, add each term to the total so far."""
-    return lam[-1] * y[-1] * X[-1]
+weights.bug_table(
+    summed_to_a_number=(lambda weights: weights.sum(),
+        "Everything is added into one number. Add over the points only: `np.sum` needs an `axis`."),
+    broadcast_over_features=(lambda X, y, lam: np.sum(lam * y * X, axis=0),
+        "A vector of shape (n,) times X lines up with the columns of X. Each λᵢyᵢ should multiply a row."),
+    no_transpose=(lambda X, y, lam: X @ (lam * y),
+        "The shapes in your matrix product do not pair the points with their multipliers. The sum runs over the n rows "
+        "of X, and leaves d numbers."),
+    last_term_only=(lambda X, y, lam: lam[-1] * y[-1] * X[-1],
+        "Only the last point is left. In a loop, add each term to the total so far."),
+)  # fmt: skip
 
 
 @question(inputs=points, examples=[(X,) for X, _, _ in EXAMPLES])
@@ -140,41 +114,24 @@ def by_broadcasting(X: Matrix) -> Matrix:
     return (X[:, None, :] * X[None, :, :]).sum(axis=2)
 
 
-@inner_products.mistake
-def between_features(X: Matrix) -> Matrix:
-    """These are inner products between the columns of X, a d × d matrix. The points are its rows."""
-    return X.T @ X
+inner_products.mistake_table(
+    between_features=(lambda X: X.T @ X,
+        "These are inner products between the columns of X, a d × d matrix. The points are its rows."),
+    each_with_itself=(lambda X: (X * X).sum(axis=1),
+        "Each point is paired only with itself, which gives the diagonal of G. Every pair needs an entry."),
+    one_triangle=(lambda X: np.triu(X @ X.T),
+        "The entries below the diagonal are still 0. Each pair of points has two entries, (i, j) and (j, i)."),
+)  # fmt: skip
 
-
-@inner_products.mistake
-def no_transpose(X: Matrix) -> Matrix:
-    """The shapes in the product fit only when n = d. A matrix product pairs rows on the left with columns on
-    the right, and here both should be points."""
-    return X @ X
-
-
-@inner_products.mistake
-def elementwise(X: Matrix) -> Matrix:
-    """`*` multiplies entry by entry and adds nothing up. Each entry of G is an inner product."""
-    return X * X.T
-
-
-@inner_products.mistake
-def each_with_itself(X: Matrix) -> Vector:
-    """Each point is paired only with itself, which gives the diagonal of G. Every pair needs an entry."""
-    return (X * X).sum(axis=1)
-
-
-@inner_products.mistake
-def one_triangle(X: Matrix) -> Matrix:
-    """The entries below the diagonal are still 0. Each pair of points has two entries, (i, j) and (j, i)."""
-    return np.triu(X @ X.T)
-
-
-@inner_products.mistake
-def flattened(X: Matrix) -> Matrix:
-    """`np.outer` flattens X, and multiplies single coordinates. G has one entry for each pair of rows."""
-    return np.outer(X, X)
+inner_products.bug_table(
+    no_transpose=(lambda X: X @ X,
+        "The shapes in the product fit only when n = d. A matrix product pairs rows on the left with columns on the "
+        "right, and here both should be points."),
+    elementwise=(lambda X: X * X.T,
+        "`*` multiplies entry by entry and adds nothing up. Each entry of G is an inner product."),
+    flattened=(lambda X: np.outer(X, X),
+        "`np.outer` flattens X, and multiplies single coordinates. G has one entry for each pair of rows."),
+)  # fmt: skip
 
 
 @question(inputs=weighted_products, examples=[(X @ X.T, y, lam) for X, y, lam in EXAMPLES])
@@ -198,83 +155,42 @@ def as_a_quadratic_form(G: Matrix, y: Vector, lam: Vector) -> Matrix:
 
 
 @dual_objective.mistake
-def labels_dropped(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The labels are missing from the double sum, or each is multiplied by itself. A pair from opposite classes
-    should enter with the opposite sign."""
-    return dual_objective(G, abs(y), lam)
-
-
-@dual_objective.mistake
 def no_half(G: Matrix, y: Vector, lam: Vector) -> float:
     """The double sum counts twice as much as it should. Check the factor in front of it."""
     return lam.sum() - double_sum(G, y, lam)
 
 
-@dual_objective.mistake
-def half_on_both(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The ½ reaches the first sum as well. It belongs to the double sum only."""
-    return no_half(G, y, lam) / 2
+dual_objective.mistake_table(
+    labels_dropped=(lambda G, y, lam: dual_objective(G, abs(y), lam),
+        "The labels are missing from the double sum, or each is multiplied by itself. A pair from opposite classes "
+        "should enter with the opposite sign."),
+    half_on_both=(lambda G, y, lam: no_half(G, y, lam) / 2,
+        "The ½ reaches the first sum as well. It belongs to the double sum only."),
+    double_sum_added=(lambda G, y, lam: lam.sum() + double_sum(G, y, lam) / 2,
+        "The double sum is added, so W would grow for ever and have no maximum. Check the sign between the terms."),
+    labels_in_first_sum=(lambda G, y, lam: lam @ y - double_sum(G, y, lam) / 2,
+        "The first sum has labels in it. Σλᵢyᵢ belongs to the constraint; look again at the first term of W."),
+    first_sum_dropped=(lambda G, y, lam: -double_sum(G, y, lam) / 2,
+        "Only the double sum is here. W has another term."),
+    first_sum_not_summed=(lambda G, y, lam: lam - double_sum(G, y, lam) / 2,
+        "The first term is still a vector. Add the multipliers up."),
+    diagonal_skipped=(lambda G, y, lam: dual_objective(G - np.diag(np.diag(G)), y, lam),
+        "The terms with i = j are left out. Each point is also paired with itself."),
+    each_pair_once=(lambda G, y, lam: dual_objective(np.triu(G), y, lam),
+        "Each pair is counted once. The double sum has a term for (i, j) and another for (j, i)."),
+    one_factor_only=(lambda G, y, lam: lam.sum() - np.sum(lam * y * G) / 2,
+        "Each entry of G is weighted by only one of its two points. It needs λ and y from both."),
+    g_taken_for_x=(lambda G, y, lam: dual_objective(G @ G.T, y, lam),
+        "G is treated as if it held the points. Its entries are inner products already."),
+)  # fmt: skip
 
-
-@dual_objective.mistake
-def double_sum_added(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The double sum is added, so W would grow for ever and have no maximum. Check the sign between the terms."""
-    return lam.sum() + double_sum(G, y, lam) / 2
-
-
-@dual_objective.mistake
-def labels_in_first_sum(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The first sum has labels in it. Σλᵢyᵢ belongs to the constraint; look again at the first term of W."""
-    return lam @ y - double_sum(G, y, lam) / 2
-
-
-@dual_objective.mistake
-def first_sum_dropped(G: Matrix, y: Vector, lam: Vector) -> float:
-    """Only the double sum is here. W has another term."""
-    return -double_sum(G, y, lam) / 2
-
-
-@dual_objective.mistake
-def first_sum_not_summed(G: Matrix, y: Vector, lam: Vector) -> Vector:
-    """The first term is still a vector. Add the multipliers up."""
-    return lam - double_sum(G, y, lam) / 2
-
-
-@dual_objective.mistake
-def diagonal_only(G: Matrix, y: Vector, lam: Vector) -> float:
-    """Each point is paired only with itself. The double sum needs two indices that run independently."""
-    return dual_objective(np.diag(np.diag(G)), y, lam)
-
-
-@dual_objective.mistake
-def diagonal_skipped(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The terms with i = j are left out. Each point is also paired with itself."""
-    return dual_objective(G - np.diag(np.diag(G)), y, lam)
-
-
-@dual_objective.mistake
-def each_pair_once(G: Matrix, y: Vector, lam: Vector) -> float:
-    """Each pair is counted once. The double sum has a term for (i, j) and another for (j, i)."""
-    return dual_objective(np.triu(G), y, lam)
-
-
-@dual_objective.mistake
-def one_index_twice(G: Matrix, y: Vector, lam: Vector) -> float:
-    """The same index is used for both factors, as happens in `lam * lam * y * y * G`. Entry (i, j) of G needs
-    one factor from point i and one from point j."""
-    return lam.sum() - np.sum(lam**2 * G) / 2
-
-
-@dual_objective.mistake
-def one_factor_only(G: Matrix, y: Vector, lam: Vector) -> float:
-    """Each entry of G is weighted by only one of its two points. It needs λ and y from both."""
-    return lam.sum() - np.sum(lam * y * G) / 2
-
-
-@dual_objective.mistake
-def g_taken_for_x(G: Matrix, y: Vector, lam: Vector) -> float:
-    """G is treated as if it held the points. Its entries are inner products already."""
-    return dual_objective(G @ G.T, y, lam)
+dual_objective.bug_table(
+    diagonal_only=(lambda G, y, lam: dual_objective(np.diag(np.diag(G)), y, lam),
+        "Each point is paired only with itself. The double sum needs two indices that run independently."),
+    one_index_twice=(lambda G, lam: lam.sum() - np.sum(lam**2 * G) / 2,
+        "The same index is used for both factors, as happens in `lam * lam * y * y * G`. Entry (i, j) of G needs one "
+        "factor from point i and one from point j."),
+)  # fmt: skip
 
 
 def in_range(lam: Vector, C: float) -> bool:
@@ -302,43 +218,6 @@ def one_by_one(y: Vector, lam: Vector, C: float) -> bool:
 
 
 @is_allowed.mistake
-def balance_forgotten(y: Vector, lam: Vector, C: float) -> bool:
-    """Each multiplier is checked on its own, but the constraint Σλᵢyᵢ = 0, which ties them together, is not."""
-    return in_range(lam, C)
-
-
-@is_allowed.mistake
-def range_forgotten(y: Vector, lam: Vector, C: float) -> bool:
-    """Multipliers pass as long as the classes balance. Every one of them must also lie between 0 and C."""
-    return balanced(y, lam)
-
-
-@is_allowed.mistake
-def cap_forgotten(y: Vector, lam: Vector, C: float) -> bool:
-    """A multiplier above C gets through. The upper limit applies to every one."""
-    return is_allowed(y, lam, np.inf)
-
-
-@is_allowed.mistake
-def negatives_allowed(y: Vector, lam: Vector, C: float) -> bool:
-    """A negative multiplier gets through. The lower limit applies to every one."""
-    return lam.max() <= C and balanced(y, lam)
-
-
-@is_allowed.mistake
-def first_multiplier_only(y: Vector, lam: Vector, C: float) -> bool:
-    """Only the first multiplier is held to its limits. In a loop, you cannot return True until you have seen them
-    all."""
-    return in_range(lam[:1], C) and balanced(y, lam)
-
-
-@is_allowed.mistake
-def last_multiplier_only(y: Vector, lam: Vector, C: float) -> bool:
-    """Only the last multiplier is held to its limits. In a loop, a later one must not overwrite an earlier failure."""
-    return in_range(lam[-1:], C) and balanced(y, lam)
-
-
-@is_allowed.mistake
 def zero_excluded(y: Vector, lam: Vector, C: float) -> bool:
     """A multiplier of exactly 0 is turned away. It is allowed, and most points end up with one."""
     return lam.min() > 0 and is_allowed(y, lam, C)
@@ -350,48 +229,41 @@ def cap_excluded(y: Vector, lam: Vector, C: float) -> bool:
     return lam.max() < C and is_allowed(y, lam, C)
 
 
-@is_allowed.mistake
-def ends_excluded(y: Vector, lam: Vector, C: float) -> bool:
-    """Multipliers of exactly 0 and exactly C are turned away. Both ends of the range are allowed."""
-    return zero_excluded(y, lam, C) and cap_excluded(y, lam, C)
+is_allowed.mistake_table(
+    balance_forgotten=(lambda lam, C: in_range(lam, C),
+        "Each multiplier is checked on its own, but the constraint Σλᵢyᵢ = 0, which ties them together, is not."),
+    range_forgotten=(lambda y, lam: balanced(y, lam),
+        "Multipliers pass as long as the classes balance. Every one of them must also lie between 0 and C."),
+    cap_forgotten=(lambda y, lam: is_allowed(y, lam, np.inf),
+        "A multiplier above C gets through. The upper limit applies to every one."),
+    negatives_allowed=(lambda y, lam, C: lam.max() <= C and balanced(y, lam),
+        "A negative multiplier gets through. The lower limit applies to every one."),
+    ends_excluded=(lambda y, lam, C: zero_excluded(y, lam, C) and cap_excluded(y, lam, C),
+        "Multipliers of exactly 0 and exactly C are turned away. Both ends of the range are allowed."),
+    exact_equality=(lambda y, lam, C: in_range(lam, C) and bool(lam @ y == 0),
+        "The sum must be exactly 0 to pass, but in floating point even 0.1 + 0.2 − 0.3 is not. Use the tolerance."),
+    one_sided=(lambda y, lam, C: in_range(lam, C) and bool(lam @ y <= 1e-9),
+        "Any negative sum passes your test. It must be close to zero from either side."),
+    labels_dropped=(lambda y, lam, C: is_allowed(abs(y), lam, C),
+        "Only multipliers that are all zero pass. Multiply each by its label, add them up, and only then take the size "
+        "of the result."),
+    either_is_enough=(lambda y, lam, C: in_range(lam, C) or balanced(y, lam),
+        "Multipliers pass although they break a constraint. All the constraints must hold at once."),
+    one_for_each_point=(lambda y, lam, C: (lam >= 0) & (lam <= C) & balanced(y, lam),
+        "This is one answer for each multiplier. Combine them into one answer for them all."),
+)  # fmt: skip
 
-
-@is_allowed.mistake
-def exact_equality(y: Vector, lam: Vector, C: float) -> bool:
-    """The sum must be exactly 0 to pass, but in floating point even 0.1 + 0.2 − 0.3 is not. Use the tolerance."""
-    return in_range(lam, C) and bool(lam @ y == 0)
-
-
-@is_allowed.mistake
-def one_sided(y: Vector, lam: Vector, C: float) -> bool:
-    """Any negative sum passes your test. It must be close to zero from either side."""
-    return in_range(lam, C) and bool(lam @ y <= 1e-9)
-
-
-@is_allowed.mistake
-def is_allowed_labels_dropped(y: Vector, lam: Vector, C: float) -> bool:
-    """Only multipliers that are all zero pass. Multiply each by its label, add them up, and only then take the
-    size of the result."""
-    return is_allowed(abs(y), lam, C)
-
-
-@is_allowed.mistake
-def either_is_enough(y: Vector, lam: Vector, C: float) -> bool:
-    """Multipliers pass although they break a constraint. All the constraints must hold at once."""
-    return in_range(lam, C) or balanced(y, lam)
-
-
-@is_allowed.mistake
-def chained_comparison(y: Vector, lam: Vector, C: float) -> bool:
-    """A whole array is used as one True or False. That happens with `if`, with `and`, and in a chain such as
-    `0 <= lam <= C`. Make each comparison on its own, and reduce it with `np.all`."""
-    return bool(0 <= lam <= C) and balanced(y, lam)
-
-
-@is_allowed.mistake
-def one_for_each_point(y: Vector, lam: Vector, C: float) -> Vector:
-    """This is one answer for each multiplier. Combine them into one answer for them all."""
-    return (lam >= 0) & (lam <= C) & balanced(y, lam)
+is_allowed.bug_table(
+    first_multiplier_only=(lambda y, lam, C: in_range(lam[:1], C) and balanced(y, lam),
+        "Only the first multiplier is held to its limits. In a loop, you cannot return True until you have seen them "
+        "all."),
+    last_multiplier_only=(lambda y, lam, C: in_range(lam[-1:], C) and balanced(y, lam),
+        "Only the last multiplier is held to its limits. In a loop, a later one must not overwrite an earlier "
+        "failure."),
+    chained_comparison=(lambda y, lam, C: bool(0 <= lam <= C) and balanced(y, lam),
+        "A whole array is used as one True or False. That happens with `if`, with `and`, and in a chain such as `0 <= "
+        "lam <= C`. Make each comparison on its own, and reduce it with `np.all`."),
+)  # fmt: skip
 
 
 @by_hand(decimals=3, on=TWO)
@@ -411,130 +283,59 @@ def best_values(X: Matrix, y: Vector) -> list[float]:
     return [dual_objective(inner_products(X), y, best_lam(X, y)), theta @ theta / 2]
 
 
-@best_lam.mistake
-def best_lam_no_half(X: Matrix, y: Vector) -> Vector:
-    """A factor of 2 is lost. Check the ½ in front of the double sum, and that the first sum has both multipliers."""
-    return best_lam(X, y) / 2
+best_lam.mistake_table(
+    no_half=(lambda best_lam: best_lam / 2,
+        "A factor of 2 is lost. Check the ½ in front of the double sum, and that the first sum has both multipliers."),
+    cross_terms_dropped=(lambda best_lam: 2 * best_lam,
+        "Check that your double sum has all four terms, and that you set the derivative of W to zero, not W itself."),
+    far_too_large=(lambda: np.ones(2),
+        "These are far too large: W is negative there. Write out all four entries of G, each a sum over both features, "
+        "and give each its term in the double sum."),
+    one_cross_term=(lambda: np.full(2, 1 / 3),
+        "The pair of different points is counted once. The double sum has a term for (1, 2) and another for (2, 1)."),
+    labels_dropped=(lambda: np.zeros(2),
+        "Zero multipliers are allowed, but W can go higher. If your double sum vanished, check its signs: both y₁y₂ "
+        "and G₁₂ have one. Check too that the constraint has the labels in it."),
+    label_included=(lambda best_lam, y: best_lam * y,
+        "A multiplier is never negative. The sign of a point's pull comes from its label, which is kept apart."),
+    balance_forgotten=([0.5, 0], "All the weight is on one class. The multipliers must also obey Σλᵢyᵢ = 0."),
+    copied_from_the_example=([0.4, 0.4],
+        "These are the worked example's multipliers. The new points have other inner products: start from G."),
+)  # fmt: skip
 
 
-@best_lam.mistake
-def cross_terms_dropped(X: Matrix, y: Vector) -> Vector:
-    """Check that your double sum has all four terms, and that you set the derivative of W to zero, not W itself."""
-    return 2 * best_lam(X, y)
+best_theta.mistake_table(
+    labels_dropped=(lambda X, y: best_lam(X, y) @ X,
+        "The two points cancel, as they do when the labels are left out. The second has a negative label as well as "
+        "negative coordinates."),
+    one_point_only=(lambda best_theta: best_theta / 2,
+        "The direction is right, but θ is too short. Add the terms of both points, without averaging. If you did, "
+        "check your multipliers."),
+    multipliers_too_large=(lambda best_theta: 2 * best_theta,
+        "The direction is right, but θ is too long: both points would be beyond the margin. Check your multipliers."),
+    multipliers_dropped=(lambda X, y: y @ X,
+        "The multipliers are missing, so every point counts in full. Each should count as much as its λ."),
+)  # fmt: skip
 
 
-@best_lam.mistake
-def far_too_large(X: Matrix, y: Vector) -> Vector:
-    """These are far too large: W is negative there. Write out all four entries of G, each a sum over both
-    features, and give each its term in the double sum."""
-    return np.ones(2)
-
-
-@best_lam.mistake
-def one_cross_term(X: Matrix, y: Vector) -> Vector:
-    """The pair of different points is counted once. The double sum has a term for (1, 2) and another for (2, 1)."""
-    return np.full(2, 1 / 3)
-
-
-@best_lam.mistake
-def best_lam_labels_dropped(X: Matrix, y: Vector) -> Vector:
-    """Zero multipliers are allowed, but W can go higher. If your double sum vanished, check its signs: both
-    y₁y₂ and G₁₂ have one. Check too that the constraint has the labels in it."""
-    return np.zeros(2)
-
-
-@best_lam.mistake
-def label_included(X: Matrix, y: Vector) -> Vector:
-    """A multiplier is never negative. The sign of a point's pull comes from its label, which is kept apart."""
-    return best_lam(X, y) * y
-
-
-@best_lam.mistake
-def best_lam_balance_forgotten(X: Matrix, y: Vector) -> list[float]:
-    """All the weight is on one class. The multipliers must also obey Σλᵢyᵢ = 0."""
-    return [0.5, 0]
-
-
-@best_lam.mistake
-def copied_from_the_example(X: Matrix, y: Vector) -> list[float]:
-    """These are the worked example's multipliers. The new points have other inner products: start from G."""
-    return [0.4, 0.4]
-
-
-@best_theta.mistake
-def best_theta_labels_dropped(X: Matrix, y: Vector) -> Vector:
-    """The two points cancel, as they do when the labels are left out. The second has a negative label as well
-    as negative coordinates."""
-    return best_lam(X, y) @ X
-
-
-@best_theta.mistake
-def one_point_only(X: Matrix, y: Vector) -> Vector:
-    """The direction is right, but θ is too short. Add the terms of both points, without averaging. If you did,
-    check your multipliers."""
-    return best_theta(X, y) / 2
-
-
-@best_theta.mistake
-def multipliers_too_large(X: Matrix, y: Vector) -> Vector:
-    """The direction is right, but θ is too long: both points would be beyond the margin. Check your multipliers."""
-    return 2 * best_theta(X, y)
-
-
-@best_theta.mistake
-def best_theta_multipliers_dropped(X: Matrix, y: Vector) -> Vector:
-    """The multipliers are missing, so every point counts in full. Each should count as much as its λ."""
-    return y @ X
-
-
-@best_values.mistake
-def dual_without_half(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. In your W, the double sum counts twice as much as it should."""
-    return [0, 0.25]
-
-
-@best_values.mistake
-def primal_without_half(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. In your primal objective, check the factor in front of ‖θ‖²."""
-    return [0.25, 0.5]
-
-
-@best_values.mistake
-def best_values_no_half(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. Each objective has a factor in front of its quadratic term, and both are missing."""
-    return [0, 0.5]
-
-
-@best_values.mistake
-def best_values_labels_dropped(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. Your double sum came to zero, as it does when the labels are left out."""
-    return [0.5, 0.25]
-
-
-@best_values.mistake
-def best_values_double_sum_added(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. Check the sign between the two terms of W."""
-    return [0.75, 0.25]
-
-
-@best_values.mistake
-def norm_not_squared(X: Matrix, y: Vector) -> list[float]:
-    """The two should agree. Your primal objective uses the length of θ: look again at its exponent."""
-    return [0.25, 0.5**0.5 / 2]
-
-
-@best_values.mistake
-def both_too_large(X: Matrix, y: Vector) -> list[float]:
-    """They agree, but both are too large. Check the ½ in the primal, and work out W separately, from all four
-    terms of its double sum."""
-    return [0.5, 0.5]
-
-
-@best_values.mistake
-def from_large_multipliers(X: Matrix, y: Vector) -> list[float]:
-    """These values come from multipliers that are too large. The gap between them shows that you are not at the
-    optimum: go back to the multipliers."""
-    return [0, 1]
+best_values.mistake_table(
+    dual_without_half=([0, 0.25], "The two should agree. In your W, the double sum counts twice as much as it should."),
+    primal_without_half=([0.25, 0.5],
+        "The two should agree. In your primal objective, check the factor in front of ‖θ‖²."),
+    no_half=([0, 0.5],
+        "The two should agree. Each objective has a factor in front of its quadratic term, and both are missing."),
+    labels_dropped=([0.5, 0.25],
+        "The two should agree. Your double sum came to zero, as it does when the labels are left out."),
+    double_sum_added=([0.75, 0.25], "The two should agree. Check the sign between the two terms of W."),
+    norm_not_squared=([0.25, 0.5**0.5 / 2],
+        "The two should agree. Your primal objective uses the length of θ: look again at its exponent."),
+    both_too_large=([0.5, 0.5],
+        "They agree, but both are too large. Check the ½ in the primal, and work out W separately, from all four terms "
+        "of its double sum."),
+    from_large_multipliers=([0, 1],
+        "These values come from multipliers that are too large. The gap between them shows that you are not at the "
+        "optimum: go back to the multipliers."),
+)  # fmt: skip
 
 
 def completed(y: Vector, known: Vector) -> Vector:
@@ -547,47 +348,22 @@ def my_theta(X: Matrix, y: Vector, known: Vector) -> Vector:
     return weights(X, y, completed(y, known))
 
 
-@my_theta.mistake
-def my_theta_labels_dropped(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """The labels are missing, so both classes pull θ the same way. A negative point should pull against it."""
-    return completed(y, known) @ X
-
-
-@my_theta.mistake
-def my_theta_balance_forgotten(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """The third point is left out. Its multiplier is not 0: find it from Σλᵢyᵢ = 0."""
-    return weights(X, y, np.append(known, 0))
-
-
-@my_theta.mistake
-def third_negative(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """The third point pulls the wrong way. Its multiplier cannot be negative, and its label gives the sign."""
-    return weights(X, y, completed(y, known) * [1, 1, -1])
-
-
-@my_theta.mistake
-def third_is_the_sum(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """Your third multiplier is the sum of the other two, but those are in opposite classes. Write out
-    Σλᵢyᵢ = 0 with each label."""
-    return weights(X, y, np.append(known, known.sum()))
-
-
-@my_theta.mistake
-def constraint_without_labels(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """Your multipliers add up to 0, so one is negative. The constraint has the labels in it."""
-    return weights(X, y, np.append(known, -known.sum()))
-
-
-@my_theta.mistake
-def sum_to_one(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """Your multipliers add up to 1, but they are not probabilities. The two classes must carry equal weight."""
-    return weights(X, y, np.append(known, 1 - known.sum()))
-
-
-@my_theta.mistake
-def my_theta_mean(X: Matrix, y: Vector, known: Vector) -> Vector:
-    """The terms are averaged. θ is their sum: nothing is divided by n."""
-    return my_theta(X, y, known) / len(X)
+my_theta.mistake_table(
+    labels_dropped=(lambda X, y, known: completed(y, known) @ X,
+        "The labels are missing, so both classes pull θ the same way. A negative point should pull against it."),
+    balance_forgotten=(lambda X, y, known: weights(X, y, np.append(known, 0)),
+        "The third point is left out. Its multiplier is not 0: find it from Σλᵢyᵢ = 0."),
+    third_negative=(lambda X, y, known: weights(X, y, completed(y, known) * [1, 1, -1]),
+        "The third point pulls the wrong way. Its multiplier cannot be negative, and its label gives the sign."),
+    third_is_the_sum=(lambda X, y, known: weights(X, y, np.append(known, known.sum())),
+        "Your third multiplier is the sum of the other two, but those are in opposite classes. Write out Σλᵢyᵢ = 0 "
+        "with each label."),
+    constraint_without_labels=(lambda X, y, known: weights(X, y, np.append(known, -known.sum())),
+        "Your multipliers add up to 0, so one is negative. The constraint has the labels in it."),
+    sum_to_one=(lambda X, y, known: weights(X, y, np.append(known, 1 - known.sum())),
+        "Your multipliers add up to 1, but they are not probabilities. The two classes must carry equal weight."),
+    mean=(lambda my_theta, X: my_theta / len(X), "The terms are averaged. θ is their sum: nothing is divided by n."),
+)  # fmt: skip
 
 
 @choice
@@ -595,22 +371,12 @@ def stopped_early() -> str:
     return "c"
 
 
-@stopped_early.mistake
-def floor_as_ceiling() -> str:
-    """W is a floor. Can a line that obeys every rule have an objective below it?"""
-    return "a"
-
-
-@stopped_early.mistake
-def halfway() -> str:
-    """The two values meet at the optimum, but nothing says that both have equally far to go."""
-    return "b"
-
-
-@stopped_early.mistake
-def primal_maximised() -> str:
-    """The primal is minimised, and you already hold a line that reaches 5. Can the best line be worse?"""
-    return "d"
+stopped_early.mistake_table(
+    floor_as_ceiling=("a", "W is a floor. Can a line that obeys every rule have an objective below it?"),
+    halfway=("b", "The two values meet at the optimum, but nothing says that both have equally far to go."),
+    primal_maximised=("d",
+        "The primal is minimised, and you already hold a line that reaches 5. Can the best line be worse?"),
+)  # fmt: skip
 
 
 @choice
@@ -618,19 +384,9 @@ def more_features() -> str:
     return "a"
 
 
-@more_features.mistake
-def g_by_features() -> str:
-    """Each entry of G takes longer to calculate, but what do its rows and columns stand for?"""
-    return "b"
-
-
-@more_features.mistake
-def unknowns_by_features() -> str:
-    """θ has one entry for each feature, but θ is the primal's unknown. What does each λ belong to?"""
-    return "c"
-
-
-@more_features.mistake
-def all_by_features() -> str:
-    """It is the primal that grows with the features. In W, what do the indices i and j run over?"""
-    return "d"
+more_features.mistake_table(
+    g_by_features=("b", "Each entry of G takes longer to calculate, but what do its rows and columns stand for?"),
+    unknowns_by_features=("c",
+        "θ has one entry for each feature, but θ is the primal's unknown. What does each λ belong to?"),
+    all_by_features=("d", "It is the primal that grows with the features. In W, what do the indices i and j run over?"),
+)  # fmt: skip

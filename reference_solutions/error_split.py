@@ -54,24 +54,16 @@ def diagnosis() -> str:
     return "variance"
 
 
-@diagnosis.mistake
-def diagnosis_swapped() -> str:
-    """Bias shows as failure on the very examples that the model was fitted to. How far is this training error
-    from the target?"""
-    return "bias"
-
-
-@diagnosis.mistake
-def bias_from_validation() -> str:
-    """Only one gap is large. The bias gap ends at the training error, not at the validation error."""
-    return "both"
-
-
-@diagnosis.mistake
-def training_only() -> str:
-    """The training error is close to the target, but that is only the first gap. How does the model do on new
-    examples?"""
-    return "neither"
+diagnosis.mistake_table(
+    swapped=("bias",
+        "Bias shows as failure on the very examples that the model was fitted to. How far is this training error from "
+        "the target?"),
+    bias_from_validation=("both",
+        "Only one gap is large. The bias gap ends at the training error, not at the validation error."),
+    training_only=("neither",
+        "The training error is close to the target, but that is only the first gap. How does the model do on new "
+        "examples?"),
+)  # fmt: skip
 
 
 @choice
@@ -79,43 +71,22 @@ def remedies() -> set[str]:
     return {"b", "e"}
 
 
-@remedies.mistake
-def bigger_model() -> set[str]:
-    """A bigger model helps to fit the training examples, and this one fits them already. Which gap would more
-    freedom widen?"""
-    return {"a", "b", "e"}
-
-
-@remedies.mistake
-def train_longer() -> set[str]:
-    """Longer training works on the training error, which is only 0.01 above the target. Where is the rest of the
-    error?"""
-    return {"b", "c", "e"}
-
-
-@remedies.mistake
-def more_validation() -> set[str]:
-    """More validation examples measure the error more precisely. The model never learns from them, so it stays as
-    it was."""
-    return {"b", "d", "e"}
-
-
-@remedies.mistake
-def data_missed() -> set[str]:
-    """You have left out a remedy. What makes the accidents of a training set cancel out?"""
-    return {"e"}
-
-
-@remedies.mistake
-def regularisation_missed() -> set[str]:
-    """You have left out a remedy. What discourages a model from bending to fit every example?"""
-    return {"b"}
-
-
-@remedies.mistake
-def bias_remedies() -> set[str]:
-    """These are the remedies for underfitting: they lower the training error. Is that where this model fails?"""
-    return {"a", "c"}
+remedies.mistake_table(
+    bigger_model=({"a", "b", "e"},
+        "A bigger model helps to fit the training examples, and this one fits them already. Which gap would more "
+        "freedom widen?"),
+    train_longer=({"b", "c", "e"},
+        "Longer training works on the training error, which is only 0.01 above the target. Where is the rest of the "
+        "error?"),
+    more_validation=({"b", "d", "e"},
+        "More validation examples measure the error more precisely. The model never learns from them, so it stays as "
+        "it was."),
+    data_missed=({"e"}, "You have left out a remedy. What makes the accidents of a training set cancel out?"),
+    regularisation_missed=({"b"},
+        "You have left out a remedy. What discourages a model from bending to fit every example?"),
+    bias_remedies=({"a", "c"},
+        "These are the remedies for underfitting: they lower the training error. Is that where this model fails?"),
+)  # fmt: skip
 
 
 @question(inputs=error_rates, examples=EXAMPLES)
@@ -164,7 +135,7 @@ def swapped(train_error: float, val_error: float, target_error: float, tolerance
     return verdict(val_error - train_error > tolerance, train_error - target_error > tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 @also_by_hand
 def never_both(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A model with two large gaps is called `"bias"`. Look at both gaps before you settle on a word: in code, the
@@ -174,7 +145,7 @@ def never_both(train_error: float, val_error: float, target_error: float, tolera
     )
 
 
-@diagnose.mistake
+@diagnose.bug
 @also_by_hand
 def variance_hides_both(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A model with two large gaps is called `"variance"`. Look at both gaps before you settle on a word: in code,
@@ -207,7 +178,7 @@ def absolute_gap(train_error: float, val_error: float, target_error: float, tole
     return verdict(abs(train_error - target_error) > tolerance, abs(val_error - train_error) > tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 @also_by_hand
 def stopped_at_negative_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A model whose training error beats the target is called `"neither"`. That settles only the bias gap: how does
@@ -215,13 +186,13 @@ def stopped_at_negative_gap(train_error: float, val_error: float, target_error: 
     return "neither" if train_error < target_error else diagnose(train_error, val_error, target_error, tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 def absolute_bias_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A training error far below the target is called bias. Keep the sign of that gap."""
     return verdict(abs(train_error - target_error) > tolerance, val_error - train_error > tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 def absolute_variance_gap(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A validation error far below the training error is called variance. Keep the sign of that gap."""
     return verdict(train_error - target_error > tolerance, abs(val_error - train_error) > tolerance)
@@ -271,7 +242,7 @@ def tolerance_ignored(train_error: float, val_error: float, target_error: float,
     return diagnose(train_error, val_error, target_error, 0)
 
 
-@diagnose.mistake
+@diagnose.bug
 def bias_tolerance_ignored(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """Any training error above the target is called bias. The tolerance applies to both gaps."""
     return verdict(train_error > target_error, val_error - train_error > tolerance)
@@ -284,7 +255,7 @@ def validation_alone(train_error: float, val_error: float, target_error: float, 
     return verdict(train_error - target_error > tolerance, val_error > tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 def fixed_tolerance(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """The tolerance is always 0.05, as in the examples. Use the argument `tolerance`."""
     return diagnose(train_error, val_error, target_error, 0.05)
@@ -308,7 +279,7 @@ def variance_tie_is_large(train_error: float, val_error: float, target_error: fl
     return verdict(train_error - target_error > tolerance, val_error - train_error >= tolerance)
 
 
-@diagnose.mistake
+@diagnose.bug
 def tie_falls_through(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """A gap that equals the tolerance passes neither your `>` nor your `<`, so the other gap is never reported.
     What is the opposite of `>`?"""
@@ -321,48 +292,23 @@ def curves() -> list[str]:
     return ["both", "neither", "bias"]
 
 
-@curves.mistake
-def curves_target_ignored() -> list[str]:
-    """B's errors are high, but so is its dashed line. From where is the bias gap measured?"""
-    return ["both", "bias", "bias"]
-
-
-@curves.mistake
-def curves_never_both() -> list[str]:
-    """In A the two curves are far apart, as you saw. Now compare its training curve with the dashed line."""
-    return ["variance", "neither", "bias"]
-
-
-@curves.mistake
-def second_gap_missed() -> list[str]:
-    """In A the training curve is far above the target, as you saw. Now look at the gap between the two curves."""
-    return ["bias", "neither", "bias"]
-
-
-@curves.mistake
-def only_between_curves() -> list[str]:
-    """You looked only at the gap between the curves. Two curves can meet and still be far above the dashed
-    line."""
-    return ["variance", "neither", "neither"]
-
-
-@curves.mistake
-def meeting_is_enough() -> list[str]:
-    """C's curves have met, which rules out one fault. At what height have they met, beside the target?"""
-    return ["both", "neither", "neither"]
-
-
-@curves.mistake
-def one_of_each() -> list[str]:
-    """Judge each training curve against its own dashed line, not by its height, and check both gaps in every
-    panel."""
-    return ["variance", "bias", "bias"]
-
-
-@curves.mistake
-def curves_swapped() -> list[str]:
-    """You found C's large gap, but gave it the other name. Does C fit its own training examples well?"""
-    return ["both", "neither", "variance"]
+curves.mistake_table(
+    target_ignored=(["both", "bias", "bias"],
+        "B's errors are high, but so is its dashed line. From where is the bias gap measured?"),
+    never_both=(["variance", "neither", "bias"],
+        "In A the two curves are far apart, as you saw. Now compare its training curve with the dashed line."),
+    second_gap_missed=(["bias", "neither", "bias"],
+        "In A the training curve is far above the target, as you saw. Now look at the gap between the two curves."),
+    only_between_curves=(["variance", "neither", "neither"],
+        "You looked only at the gap between the curves. Two curves can meet and still be far above the dashed line."),
+    meeting_is_enough=(["both", "neither", "neither"],
+        "C's curves have met, which rules out one fault. At what height have they met, beside the target?"),
+    one_of_each=(["variance", "bias", "bias"],
+        "Judge each training curve against its own dashed line, not by its height, and check both gaps in every "
+        "panel."),
+    swapped=(["both", "neither", "variance"],
+        "You found C's large gap, but gave it the other name. Does C fit its own training examples well?"),
+)  # fmt: skip
 
 
 @curves.mistake
@@ -376,30 +322,16 @@ def ten_times() -> str:
     return "d"
 
 
-@ten_times.mistake
-def error_shrinks_with_n() -> str:
-    """Error does not fall in proportion to the data. Can a model be expected to do better on new examples than on
-    its own?"""
-    return "a"
-
-
-@ten_times.mistake
-def data_cures_bias() -> str:
-    """The validation error comes down to meet the training error, not the target. Which way does the training
-    error move as n grows?"""
-    return "b"
-
-
-@ten_times.mistake
-def data_halves_bias() -> str:
-    """More data narrows the gap between the two curves. How much of that gap is left in C?"""
-    return "c"
-
-
-@ten_times.mistake
-def data_overfits() -> str:
-    """More examples are harder to memorise, not easier. Follow C's validation curve to the right."""
-    return "e"
+ten_times.mistake_table(
+    error_shrinks_with_n=("a",
+        "Error does not fall in proportion to the data. Can a model be expected to do better on new examples than on "
+        "its own?"),
+    data_cures_bias=("b",
+        "The validation error comes down to meet the training error, not the target. Which way does the training error "
+        "move as n grows?"),
+    data_halves_bias=("c", "More data narrows the gap between the two curves. How much of that gap is left in C?"),
+    data_overfits=("e", "More examples are harder to memorise, not easier. Follow C's validation curve to the right."),
+)  # fmt: skip
 
 
 @choice
@@ -407,20 +339,12 @@ def best_of_many() -> str:
     return "a"
 
 
-@best_of_many.mistake
-def choosing_is_free() -> str:
-    """That holds for one variant named in advance. But each of the 500 errors is a noisy measurement, and you
-    kept the lowest."""
-    return "b"
-
-
-@best_of_many.mistake
-def winner_improves() -> str:
-    """It won on those 200 examples, by merit and by luck. Which of the two carries over to fresh examples?"""
-    return "c"
-
-
-@best_of_many.mistake
-def trusts_training_error() -> str:
-    """The model was fitted to its training examples, so that error flatters it, however many there are."""
-    return "d"
+best_of_many.mistake_table(
+    choosing_is_free=("b",
+        "That holds for one variant named in advance. But each of the 500 errors is a noisy measurement, and you kept "
+        "the lowest."),
+    winner_improves=("c",
+        "It won on those 200 examples, by merit and by luck. Which of the two carries over to fresh examples?"),
+    trusts_training_error=("d",
+        "The model was fitted to its training examples, so that error flatters it, however many there are."),
+)  # fmt: skip

@@ -61,37 +61,19 @@ def by_the_norm(X: Matrix) -> Matrix:
     return np.hstack([X, np.linalg.norm(X, axis=1, keepdims=True) ** 2])
 
 
-@by_hand(on=(np.array([[6, -8]]),), view=np.ravel)
-def lifted(X: Matrix) -> Matrix:
-    return phi(X)
+lifted = phi.by_hand(on=(np.array([[6, -8]]),), view=np.ravel)
 
 
 @phi.mistake
-@lifted.mistake
 def square_of_sum(X: Matrix) -> Matrix:
     """The third feature is (x₁ + x₂)². Square each coordinate before you add."""
     return np.column_stack([X, X.sum(axis=1) ** 2])
 
 
 @phi.mistake
-@lifted.mistake
 def radius_not_squared(X: Matrix) -> Matrix:
     """The third feature is the distance from the origin. Our map takes no square root."""
     return np.column_stack([X, np.linalg.norm(X, axis=1)])
-
-
-@phi.mistake
-@lifted.mistake
-def all_squared(X: Matrix) -> Matrix:
-    """The first two features are squared as well. They should pass through unchanged."""
-    return np.column_stack([X**2, np.sum(X**2, axis=1)])
-
-
-@phi.mistake
-@lifted.mistake
-def doubled(X: Matrix) -> Matrix:
-    """The coordinates are doubled, not squared. In Python a power is `**`."""
-    return np.column_stack([X, np.sum(X * 2, axis=1)])
 
 
 @lifted.mistake
@@ -101,57 +83,36 @@ def negative_square(X: Matrix) -> Matrix:
 
 
 @phi.mistake
-def one_height_for_all(X: Matrix) -> Matrix:
-    """Every point gets the same height: your sum or norm runs over the whole of X. Take it along each row."""
-    return np.column_stack([X, np.full(len(X), np.sum(X**2))])
-
-
-@phi.mistake
 def height_only(X: Matrix) -> Vector:
     """This is the new feature alone. φ keeps the two old ones in front of it."""
     return np.sum(X**2, axis=1)
 
 
-@phi.mistake
-def height_first(X: Matrix) -> Matrix:
-    """The new feature is in the first column. θ₃ expects it in the last."""
-    return np.roll(phi(X), 1, axis=1)
+phi.mistake_table(
+    all_squared=(lambda X: np.column_stack([X**2, np.sum(X**2, axis=1)]),
+        "The first two features are squared as well. They should pass through unchanged."),
+    doubled=(lambda X: np.column_stack([X, np.sum(X * 2, axis=1)]),
+        "The coordinates are doubled, not squared. In Python a power is `**`."),
+    one_height_for_all=(lambda X: np.column_stack([X, np.full(len(X), np.sum(X**2))]),
+        "Every point gets the same height: your sum or norm runs over the whole of X. Take it along each row."),
+    height_first=(lambda phi: np.roll(phi, 1, axis=1),
+        "The new feature is in the first column. θ₃ expects it in the last."),
+    squares_not_added=(lambda X: np.hstack([X, X**2]),
+        "You have four features: the two squares are kept apart. Our map adds them into one."),
+    ones_added=(lambda phi, X: np.column_stack([np.ones(len(X)), phi]),
+        "There is a column of ones. Here θ₀ is kept separate, so φ has only three features."),
+)  # fmt: skip
 
-
-@phi.mistake
-def squares_not_added(X: Matrix) -> Matrix:
-    """You have four features: the two squares are kept apart. Our map adds them into one."""
-    return np.hstack([X, X**2])
-
-
-@phi.mistake
-def ones_added(X: Matrix) -> Matrix:
-    """There is a column of ones. Here θ₀ is kept separate, so φ has only three features."""
-    return np.column_stack([np.ones(len(X)), phi(X)])
-
-
-@phi.mistake
-def rows_for_columns(X: Matrix) -> Matrix:
-    """`X[0]` is the first point, not the first coordinate of every point. Take columns of X."""
-    return np.array([X[0], X[1], X[0] ** 2 + X[1] ** 2])
-
-
-@phi.mistake
-def joined_end_to_end(X: Matrix) -> Vector:
-    """The three columns are joined end to end in one long vector. Look at `np.column_stack`."""
-    return phi(X).T.ravel()
-
-
-@phi.mistake
-def flat_column(X: Matrix) -> Matrix:
-    """NumPy could not join your arrays. The new feature must be a column of shape (n, 1), and go beside X."""
-    return np.hstack([X, np.sum(X**2, axis=1)])
-
-
-@phi.mistake
-def caret(X: Matrix) -> Matrix:
-    """A NumPy operation refused these numbers. Did you write `^` for a power? In Python that is `**`."""
-    return np.column_stack([X, (X[:, 0] ^ 2) + (X[:, 1] ^ 2)])
+phi.bug_table(
+    rows_for_columns=(lambda X: np.array([X[0], X[1], X[0] ** 2 + X[1] ** 2]),
+        "`X[0]` is the first point, not the first coordinate of every point. Take columns of X."),
+    joined_end_to_end=(lambda phi: phi.T.ravel(),
+        "The three columns are joined end to end in one long vector. Look at `np.column_stack`."),
+    flat_column=(lambda X: np.hstack([X, np.sum(X**2, axis=1)]),
+        "NumPy could not join your arrays. The new feature must be a column of shape (n, 1), and go beside X."),
+    caret=(lambda X: np.column_stack([X, (X[:, 0] ^ 2) + (X[:, 1] ^ 2)]),
+        "A NumPy operation refused these numbers. Did you write `^` for a power? In Python that is `**`."),
+)  # fmt: skip
 
 
 @by_hand(on=(4, 5))
@@ -215,70 +176,32 @@ def as_a_column(X: Matrix, theta: Vector, theta0: float) -> Matrix:
     return 2.0 * (by_the_norm(X) @ theta[:, None] + theta0 >= 0) - 1
 
 
-@predict.mistake
-def tie_is_negative(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """A point exactly on the boundary gets −1. Check your comparison."""
-    return np.where(phi(X) @ theta + theta0 > 0, 1, -1)
+predict.mistake_table(
+    tie_is_negative=(lambda phi, theta, theta0: np.where(phi @ theta + theta0 > 0, 1, -1),
+        "A point exactly on the boundary gets −1. Check your comparison."),
+    zero_and_one=(lambda predict: predict > 0, "Your labels are 0 and 1, or False and True. Here they are −1 and +1."),
+    no_threshold=(lambda phi, theta, theta0: phi @ theta + theta0,
+        "These are the values of f. One step is left: turn each into a label."),
+    theta0_dropped=(lambda X, theta: predict(X, theta, 0),
+        "θ₀ is never used, so your plane always passes through the origin."),
+    minus_theta0=(lambda X, theta, theta0: predict(X, theta, -theta0),
+        "θ₀ enters with the wrong sign. It is added to θᵀφ(x), and is not a threshold to compare with."),
+    height_dropped=(lambda X, theta, theta0: labels(X @ theta[:2] + theta0),
+        "The third feature is never used, so your boundary is still a straight line."),
+    tilt_dropped=(lambda X, theta, theta0: labels(theta[2] * height_only(X) + theta0),
+        "Only the height is used, which is right for a level plane alone. θ₁ and θ₂ need not be zero."),
+    square_of_sum=(lambda X, theta, theta0: labels(square_of_sum(X) @ theta + theta0),
+        "The third feature is (x₁ + x₂)². Square each coordinate before you add."),
+    radius_not_squared=(lambda X, theta, theta0: labels(radius_not_squared(X) @ theta + theta0),
+        "The third feature is the distance from the origin. Our map takes no square root."),
+)  # fmt: skip
 
-
-@predict.mistake
-def tie_is_zero(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """`np.sign` gives 0 for a point exactly on the boundary, and 0 is not a label."""
-    return np.sign(phi(X) @ theta + theta0)
-
-
-@predict.mistake
-def zero_and_one(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """Your labels are 0 and 1, or False and True. Here they are −1 and +1."""
-    return predict(X, theta, theta0) > 0
-
-
-@predict.mistake
-def no_threshold(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """These are the values of f. One step is left: turn each into a label."""
-    return phi(X) @ theta + theta0
-
-
-@predict.mistake
-def theta0_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """θ₀ is never used, so your plane always passes through the origin."""
-    return predict(X, theta, 0)
-
-
-@predict.mistake
-def predict_minus_theta0(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """θ₀ enters with the wrong sign. It is added to θᵀφ(x), and is not a threshold to compare with."""
-    return predict(X, theta, -theta0)
-
-
-@predict.mistake
-def height_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """The third feature is never used, so your boundary is still a straight line."""
-    return labels(X @ theta[:2] + theta0)
-
-
-@predict.mistake
-def tilt_dropped(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """Only the height is used, which is right for a level plane alone. θ₁ and θ₂ need not be zero."""
-    return labels(theta[2] * height_only(X) + theta0)
-
-
-@predict.mistake
-def not_lifted(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """The shapes in a matrix product do not fit. θ has three entries: lift X first, and put its rows on the left."""
-    return labels(X @ theta + theta0)
-
-
-@predict.mistake
-def predict_square_of_sum(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """The third feature is (x₁ + x₂)². Square each coordinate before you add."""
-    return labels(square_of_sum(X) @ theta + theta0)
-
-
-@predict.mistake
-def predict_radius_not_squared(X: Matrix, theta: Vector, theta0: float) -> Vector:
-    """The third feature is the distance from the origin. Our map takes no square root."""
-    return labels(radius_not_squared(X) @ theta + theta0)
+predict.bug_table(
+    tie_is_zero=(lambda phi, theta, theta0: np.sign(phi @ theta + theta0),
+        "`np.sign` gives 0 for a point exactly on the boundary, and 0 is not a label."),
+    not_lifted=(lambda X, theta, theta0: labels(X @ theta + theta0),
+        "The shapes in a matrix product do not fit. θ has three entries: lift X first, and put its rows on the left."),
+)  # fmt: skip
 
 
 def centre_of(theta: Vector) -> Vector:
@@ -314,95 +237,44 @@ def divided_in_place(theta: Vector, theta0: float) -> list[float]:
     return [theta[0], theta[1], math.sqrt(theta[0] ** 2 + theta[1] ** 2 - theta0)]
 
 
-@by_hand(own="my_numbers", decimals=2)
-def my_circle(theta: Vector, theta0: float) -> Vector:
-    return circle(theta, theta0)
+my_circle = circle.by_hand(own="my_numbers", decimals=2)
 
 
 @circle.mistake
-@my_circle.mistake
-def root_forgotten(theta: Vector, theta0: float) -> Vector:
-    """The last number is r², the right-hand side of the circle's equation. One step is left."""
-    return circle(theta, theta0) ** np.array([1, 1, 2])
-
-
-@circle.mistake
-@my_circle.mistake
-def centre_sign(theta: Vector, theta0: float) -> Vector:
-    """The centre is on the wrong side of the origin. For which x₁ is (x₁ + 3)² zero?"""
-    return around(-centre_of(theta), theta0 / theta[2])
-
-
-@circle.mistake
-@my_circle.mistake
-def not_halved(theta: Vector, theta0: float) -> Vector:
-    """The centre is twice too far out. Multiply out (x₁ − c₁)² and look at the middle term."""
-    return around(2 * centre_of(theta), theta0 / theta[2])
-
-
-@circle.mistake
-@my_circle.mistake
-def not_divided(theta: Vector, theta0: float) -> Vector:
-    """You took θ₃ to be 1. Divide the whole equation by it before you complete the square."""
-    return around(-theta[:2] / 2, theta0)
-
-
-@circle.mistake
-@my_circle.mistake
-def theta0_not_divided(theta: Vector, theta0: float) -> Vector:
-    """The centre is right, but θ₀ escaped the division by θ₃."""
-    return around(centre_of(theta), theta0)
-
-
-@circle.mistake
-@my_circle.mistake
-def square_not_completed(theta: Vector, theta0: float) -> Vector:
-    """The centre is right, but the radius ignores it. Completing a square adds a term to both sides."""
-    return np.append(centre_of(theta), np.sqrt(-theta0 / theta[2]))
-
-
-@circle.mistake
-@my_circle.mistake
-def minus_theta0(theta: Vector, theta0: float) -> Vector:
-    """The centre is right, but θ₀ enters the radius with the wrong sign. It has crossed the equals sign."""
-    return circle(theta, -theta0)
-
-
-@circle.mistake
-@my_circle.mistake
 def centre_not_squared(theta: Vector, theta0: float) -> Vector:
     """The centre is right, but its coordinates enter r² without being squared."""
     return np.append(centre_of(theta), np.sqrt(centre_of(theta).sum() - theta0 / theta[2]))
 
 
-@circle.mistake
-def theta3_multiplies(theta: Vector, theta0: float) -> Vector:
-    """The centre is multiplied by θ₃. `a / 2 * b` means (a/2) × b: bracket the denominator."""
-    return around(-theta[:2] / 2 * theta[2], theta0 / theta[2])
+circle.mistake_table(
+    root_forgotten=(lambda circle: circle ** np.array([1, 1, 2]),
+        "The last number is r², the right-hand side of the circle's equation. One step is left."),
+    centre_sign=(lambda theta, theta0: around(-centre_of(theta), theta0 / theta[2]),
+        "The centre is on the wrong side of the origin. For which x₁ is (x₁ + 3)² zero?"),
+    not_halved=(lambda theta, theta0: around(2 * centre_of(theta), theta0 / theta[2]),
+        "The centre is twice too far out. Multiply out (x₁ − c₁)² and look at the middle term."),
+    not_divided=(lambda theta, theta0: around(-theta[:2] / 2, theta0),
+        "You took θ₃ to be 1. Divide the whole equation by it before you complete the square."),
+    theta0_not_divided=(lambda theta, theta0: around(centre_of(theta), theta0),
+        "The centre is right, but θ₀ escaped the division by θ₃."),
+    square_not_completed=(lambda theta, theta0: np.append(centre_of(theta), np.sqrt(-theta0 / theta[2])),
+        "The centre is right, but the radius ignores it. Completing a square adds a term to both sides."),
+    minus_theta0=(lambda theta, theta0: circle(theta, -theta0),
+        "The centre is right, but θ₀ enters the radius with the wrong sign. It has crossed the equals sign."),
+    negative_radius=(lambda circle, theta: circle * np.array([1, 1, np.sign(theta[2])]),
+        "Your radius is negative when θ₃ is. Taking θ₃² out of a square root leaves its absolute value."),
+)  # fmt: skip
 
-
-@circle.mistake
-def negative_radius(theta: Vector, theta0: float) -> Vector:
-    """Your radius is negative when θ₃ is. Taking θ₃² out of a square root leaves its absolute value."""
-    return circle(theta, theta0) * np.array([1, 1, np.sign(theta[2])])
-
-
-@circle.mistake
-def counted_from_one(theta: Vector, theta0: float) -> Vector:
-    """An index is past the end of an array. Python counts from 0, so θ₁ is `theta[0]`."""
-    return around(-theta[1:3] / (2 * theta[3]), theta0 / theta[3])
-
-
-@circle.mistake
-def first_weight_as_theta0(theta: Vector, theta0: float) -> Vector:
-    """The centre is right, but the radius uses `theta[0]`, which is θ₁. The number θ₀ is the argument `theta0`."""
-    return circle(theta, theta[0])
-
-
-@circle.mistake
-def centre_nested(theta: Vector, theta0: float) -> tuple[Vector, float]:
-    """The values are right, but the centre is packed as a pair. Return three numbers in one flat list."""
-    return centre_of(theta), circle(theta, theta0)[2]
+circle.bug_table(
+    theta3_multiplies=(lambda theta, theta0: around(-theta[:2] / 2 * theta[2], theta0 / theta[2]),
+        "The centre is multiplied by θ₃. `a / 2 * b` means (a/2) × b: bracket the denominator."),
+    counted_from_one=(lambda theta, theta0: around(-theta[1:3] / (2 * theta[3]), theta0 / theta[3]),
+        "An index is past the end of an array. Python counts from 0, so θ₁ is `theta[0]`."),
+    first_weight_as_theta0=(lambda theta: circle(theta, theta[0]),
+        "The centre is right, but the radius uses `theta[0]`, which is θ₁. The number θ₀ is the argument `theta0`."),
+    centre_nested=(lambda circle, theta: (centre_of(theta), circle[2]),
+        "The values are right, but the centre is packed as a pair. Return three numbers in one flat list."),
+)  # fmt: skip
 
 
 @by_hand(on=(np.array([0, 0, 4]), -49))
@@ -410,34 +282,17 @@ def radius(theta: Vector, theta0: float) -> float:
     return circle(theta, theta0)[2]
 
 
-@radius.mistake
-def radius_root_forgotten(theta: Vector, theta0: float) -> float:
-    """This is the plane's height, which is the square of the radius."""
-    return radius(theta, theta0) ** 2
-
-
-@radius.mistake
-def radius_not_divided(theta: Vector, theta0: float) -> float:
-    """You took θ₃ to be 1. Write out f(x) = 0, and get x₁² + x₂² alone on one side."""
-    return math.sqrt(-theta0)
-
-
-@radius.mistake
-def divided_after_root(theta: Vector, theta0: float) -> float:
-    """You divided by θ₃ after taking the root. Get x₁² + x₂² alone on one side first."""
-    return math.sqrt(-theta0) / theta[2]
-
-
-@radius.mistake
-def read_off_theta0(theta: Vector, theta0: float) -> float:
-    """θ₀ is not the radius. Write out f(x) = 0, and compare it with x₁² + x₂² = r²."""
-    return -theta0
-
-
-@radius.mistake
-def radius_theta3_multiplies(theta: Vector, theta0: float) -> float:
-    """You multiplied by θ₃ on the way to the other side. Which operation undoes a factor?"""
-    return math.sqrt(-theta0 * theta[2])
+radius.mistake_table(
+    root_forgotten=(lambda radius: radius**2, "This is the plane's height, which is the square of the radius."),
+    not_divided=(lambda theta0: math.sqrt(-theta0),
+        "You took θ₃ to be 1. Write out f(x) = 0, and get x₁² + x₂² alone on one side."),
+    divided_after_root=(lambda theta, theta0: math.sqrt(-theta0) / theta[2],
+        "You divided by θ₃ after taking the root. Get x₁² + x₂² alone on one side first."),
+    read_off_theta0=(lambda theta0: -theta0,
+        "θ₀ is not the radius. Write out f(x) = 0, and compare it with x₁² + x₂² = r²."),
+    theta3_multiplies=(lambda theta, theta0: math.sqrt(-theta0 * theta[2]),
+        "You multiplied by θ₃ on the way to the other side. Which operation undoes a factor?"),
+)  # fmt: skip
 
 
 @choice
@@ -445,22 +300,13 @@ def how_to_train() -> str:
     return "c"
 
 
-@how_to_train.mistake
-def linear_in_what() -> str:
-    """f is curved in x. But for a fixed point, φ(x) is just three numbers. How does f then depend on θ?"""
-    return "a"
-
-
-@how_to_train.mistake
-def only_for_training() -> str:
-    """How many weights has the trained model, and how many features has a new point as it is?"""
-    return "b"
-
-
-@how_to_train.mistake
-def map_the_weights() -> str:
-    """Trained on x, the program can only look for a line, and no line splits the rings. What does φ act on?"""
-    return "d"
+how_to_train.mistake_table(
+    linear_in_what=("a",
+        "f is curved in x. But for a fixed point, φ(x) is just three numbers. How does f then depend on θ?"),
+    only_for_training=("b", "How many weights has the trained model, and how many features has a new point as it is?"),
+    map_the_weights=("d",
+        "Trained on x, the program can only look for a line, and no line splits the rings. What does φ act on?"),
+)  # fmt: skip
 
 
 @choice
@@ -468,25 +314,13 @@ def within_reach() -> set[str]:
     return {"a", "d"}
 
 
-@within_reach.mistake
-def rings_only() -> set[str]:
-    """One is missing. No line splits the four points on the axes, but lift them: how do their heights compare?"""
-    return within_reach() - {"a"}
-
-
-@within_reach.mistake
-def any_rings() -> set[str]:
-    """One plane gives one circle. How many would it take to fence off the middle of three rings?"""
-    return within_reach() | {"b"}
-
-
-@within_reach.mistake
-def any_data() -> set[str]:
-    """Lift the four corners. How do their heights compare, and so what has the new feature added?"""
-    return within_reach() | {"c"}
-
-
-@within_reach.mistake
-def circles_only() -> set[str]:
-    """One is missing. φ keeps x₁ and x₂. What shape is the boundary when θ₃ = 0?"""
-    return within_reach() - {"d"}
+within_reach.mistake_table(
+    rings_only=(lambda within_reach: within_reach - {"a"},
+        "One is missing. No line splits the four points on the axes, but lift them: how do their heights compare?"),
+    any_rings=(lambda within_reach: within_reach | {"b"},
+        "One plane gives one circle. How many would it take to fence off the middle of three rings?"),
+    any_data=(lambda within_reach: within_reach | {"c"},
+        "Lift the four corners. How do their heights compare, and so what has the new feature added?"),
+    circles_only=(lambda within_reach: within_reach - {"d"},
+        "One is missing. φ keeps x₁ and x₂. What shape is the boundary when θ₃ = 0?"),
+)  # fmt: skip

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
+from mlbank.exercise import Cases, Matrix, Rng, Vector, choice, question
 
 ROOT_2PI = math.sqrt(2 * math.pi)
 
@@ -62,100 +62,42 @@ def standardised_column(r: Vector, sigma: float) -> Matrix:
     return (2 * np.pi * sigma**2) ** -0.5 * np.e ** (-0.5 * (r[:, None] / sigma) ** 2)
 
 
-@density.mistake
-def density_sigma_for_variance(r: Vector, sigma: float) -> Vector:
-    """The exponent divides by σ where it needs the variance. `sigma` is the standard deviation."""
-    return np.exp(-(r**2) / (2 * sigma)) / (ROOT_2PI * sigma)
+density.mistake_table(
+    constant_dropped=(lambda r, sigma: np.exp(-(r**2) / (2 * sigma**2)),
+        "Your bell always has height 1 at its centre. The factor in front, which makes its area 1, is missing."),
+    sigma_under_root=(lambda density, sigma: density * math.sqrt(sigma),
+        "In the factor in front, σ has slipped under the square root. See where the root ends."),
+    no_sigma_in_front=(lambda density, sigma: density * sigma,
+        "The factor in front has lost its σ. A wider bell must be lower, to keep its area at 1."),
+    variance_in_front=(lambda density, sigma: density / sigma,
+        "The factor in front divides by σ once too often. Outside the root, should σ be squared?"),
+    no_root=(lambda density: density / ROOT_2PI, "The square root is missing from the factor in front."),
+    no_half=(lambda r, sigma: np.exp(-(r**2) / sigma**2) / (ROOT_2PI * sigma),
+        "Your bell falls off too fast: the 2 in the exponent's denominator is missing."),
+    two_squared=(lambda r, sigma: np.exp(-((r / (2 * sigma)) ** 2)) / (ROOT_2PI * sigma),
+        "The 2 in the exponent's denominator is squared along with σ. Check your brackets."),
+    sign=(lambda r, sigma: np.exp(r**2 / (2 * sigma**2)) / (ROOT_2PI * sigma),
+        "Your density grows as the residual does. The exponent's minus is missing, or is squared away."),
+    not_squared=(lambda r, sigma: np.exp(-r / (2 * sigma**2)) / (ROOT_2PI * sigma),
+        "The residual is not squared, so r and −r get different densities. A bell is symmetric."),
+    multiplied_together=(lambda density: np.prod(density),
+        "This is the likelihood, the product of the densities. The question asks for each one."),
+)  # fmt: skip
 
-
-@density.mistake
-def density_sigma_read_as_variance(r: Vector, sigma: float) -> Vector:
-    """You treat `sigma` as the variance throughout. Here it is the standard deviation."""
-    return density(r, math.sqrt(sigma))
-
-
-@density.mistake
-def density_constant_dropped(r: Vector, sigma: float) -> Vector:
-    """Your bell always has height 1 at its centre. The factor in front, which makes its area 1, is missing."""
-    return np.exp(-(r**2) / (2 * sigma**2))
-
-
-@density.mistake
-def density_sigma_under_root(r: Vector, sigma: float) -> Vector:
-    """In the factor in front, σ has slipped under the square root. See where the root ends."""
-    return density(r, sigma) * math.sqrt(sigma)
-
-
-@density.mistake
-def density_sigma_multiplies(r: Vector, sigma: float) -> Vector:
-    """The factor in front is multiplied by σ, so a wider bell gets taller. `1 / a * b` means (1/a) × b."""
-    return density(r, sigma) * sigma**2
-
-
-@density.mistake
-def density_no_sigma_in_front(r: Vector, sigma: float) -> Vector:
-    """The factor in front has lost its σ. A wider bell must be lower, to keep its area at 1."""
-    return density(r, sigma) * sigma
-
-
-@density.mistake
-def density_variance_in_front(r: Vector, sigma: float) -> Vector:
-    """The factor in front divides by σ once too often. Outside the root, should σ be squared?"""
-    return density(r, sigma) / sigma
-
-
-@density.mistake
-def density_no_root(r: Vector, sigma: float) -> Vector:
-    """The square root is missing from the factor in front."""
-    return density(r, sigma) / ROOT_2PI
-
-
-@density.mistake
-def density_no_half(r: Vector, sigma: float) -> Vector:
-    """Your bell falls off too fast: the 2 in the exponent's denominator is missing."""
-    return np.exp(-(r**2) / sigma**2) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def two_squared(r: Vector, sigma: float) -> Vector:
-    """The 2 in the exponent's denominator is squared along with σ. Check your brackets."""
-    return np.exp(-((r / (2 * sigma)) ** 2)) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def density_variance_multiplies(r: Vector, sigma: float) -> Vector:
-    """The exponent is multiplied by σ², not divided. `a / 2 * b` means (a/2) × b: bracket the denominator."""
-    return np.exp(-(r**2) / 2 * sigma**2) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def density_sign(r: Vector, sigma: float) -> Vector:
-    """Your density grows as the residual does. The exponent's minus is missing, or is squared away."""
-    return np.exp(r**2 / (2 * sigma**2)) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def density_not_squared(r: Vector, sigma: float) -> Vector:
-    """The residual is not squared, so r and −r get different densities. A bell is symmetric."""
-    return np.exp(-r / (2 * sigma**2)) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def multiplied_together(r: Vector, sigma: float) -> float:
-    """This is the likelihood, the product of the densities. The question asks for each one."""
-    return np.prod(density(r, sigma))
-
-
-@density.mistake
-def math_exp(r: Vector, sigma: float) -> float:
-    """An array went to something that takes one number, such as `math.exp`. Use NumPy's version."""
-    return math.exp(-(r**2) / (2 * sigma**2)) / (ROOT_2PI * sigma)
-
-
-@density.mistake
-def caret(r: Vector, sigma: float) -> Vector:
-    """A NumPy operation refused these numbers. Did you write `^` for a power? In Python that is `**`."""
-    return np.exp(-(r ^ 2) / (2 * sigma**2)) / (ROOT_2PI * sigma)
+density.bug_table(
+    sigma_for_variance=(lambda r, sigma: np.exp(-(r**2) / (2 * sigma)) / (ROOT_2PI * sigma),
+        "The exponent divides by σ where it needs the variance. `sigma` is the standard deviation."),
+    sigma_read_as_variance=(lambda r, sigma: density(r, math.sqrt(sigma)),
+        "You treat `sigma` as the variance throughout. Here it is the standard deviation."),
+    sigma_multiplies=(lambda density, sigma: density * sigma**2,
+        "The factor in front is multiplied by σ, so a wider bell gets taller. `1 / a * b` means (1/a) × b."),
+    variance_multiplies=(lambda r, sigma: np.exp(-(r**2) / 2 * sigma**2) / (ROOT_2PI * sigma),
+        "The exponent is multiplied by σ², not divided. `a / 2 * b` means (a/2) × b: bracket the denominator."),
+    math_exp=(lambda r, sigma: math.exp(-(r**2) / (2 * sigma**2)) / (ROOT_2PI * sigma),
+        "An array went to something that takes one number, such as `math.exp`. Use NumPy's version."),
+    caret=(lambda r, sigma: np.exp(-(r ^ 2) / (2 * sigma**2)) / (ROOT_2PI * sigma),
+        "A NumPy operation refused these numbers. Did you write `^` for a power? In Python that is `**`."),
+)  # fmt: skip
 
 
 @question(inputs=without_sigma, examples=[example[:3] for example in EXAMPLES])
@@ -175,24 +117,6 @@ def with_columns(X: Matrix, y: Vector, theta: Vector) -> Matrix:
 
 
 @cost.mistake
-def cost_no_half(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the whole sum of squares. Look at the factor in front of the sum in J."""
-    return 2 * cost(X, y, theta)
-
-
-@cost.mistake
-def cost_mean(X: Matrix, y: Vector, theta: Vector) -> float:
-    """You divide by the number of examples. Here J is built on a sum, not a mean."""
-    return cost(X, y, theta) / len(y)
-
-
-@cost.mistake
-def mean_squared_error(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the mean squared error. J does not divide by n, and has a different factor in front."""
-    return np.mean((y - X @ theta) ** 2)
-
-
-@cost.mistake
 def cost_not_squared(X: Matrix, y: Vector, theta: Vector) -> float:
     """The residuals are not squared, so misses above and below the line cancel."""
     return np.sum(y - X @ theta) / 2
@@ -204,28 +128,23 @@ def cost_sum_then_square(X: Matrix, y: Vector, theta: Vector) -> float:
     return np.sum(y - X @ theta) ** 2 / 2
 
 
-@cost.mistake
-def norm_not_squared(X: Matrix, y: Vector, theta: Vector) -> float:
-    """`np.linalg.norm` takes a square root, and J has none."""
-    return float(np.linalg.norm(y - X @ theta)) / 2
+cost.mistake_table(
+    no_half=(lambda cost: 2 * cost, "This is the whole sum of squares. Look at the factor in front of the sum in J."),
+    mean=(lambda cost, y: cost / len(y), "You divide by the number of examples. Here J is built on a sum, not a mean."),
+    mean_squared_error=(lambda X, y, theta: np.mean((y - X @ theta) ** 2),
+        "This is the mean squared error. J does not divide by n, and has a different factor in front."),
+    not_summed=(lambda X, y, theta: (y - X @ theta) ** 2 / 2,
+        "There is one term for each example here. J is a single number for them all."),
+)  # fmt: skip
 
-
-@cost.mistake
-def cost_not_summed(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """There is one term for each example here. J is a single number for them all."""
-    return (y - X @ theta) ** 2 / 2
-
-
-@cost.mistake
-def elementwise(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The shapes do not line up, as with `X * theta`. Each prediction θᵀx is an inner product: one number a row."""
-    return np.sum((y - X * theta) ** 2) / 2
-
-
-@cost.mistake
-def column_minus_row(X: Matrix, y: Vector, theta: Vector) -> float:
-    """A column of shape (n, 1) and a vector of shape (n,) broadcast to n × n. Keep both the same shape."""
-    return np.sum((y[:, None] - X @ theta) ** 2) / 2
+cost.bug_table(
+    norm_not_squared=(lambda X, y, theta: float(np.linalg.norm(y - X @ theta)) / 2,
+        "`np.linalg.norm` takes a square root, and J has none."),
+    elementwise=(lambda X, y, theta: np.sum((y - X * theta) ** 2) / 2,
+        "The shapes do not line up, as with `X * theta`. Each prediction θᵀx is an inner product: one number a row."),
+    column_minus_row=(lambda X, y, theta: np.sum((y[:, None] - X @ theta) ** 2) / 2,
+        "A column of shape (n, 1) and a vector of shape (n,) broadcast to n × n. Keep both the same shape."),
+)  # fmt: skip
 
 
 def constant(sigma: float) -> float:
@@ -249,177 +168,17 @@ def with_the_variance(X: Matrix, y: Vector, theta: Vector, sigma: float) -> floa
     return -0.5 * sum(math.log(2 * math.pi * variance) + r * r / variance for r in y - X.dot(theta))
 
 
-@by_hand(on=FOUR, decimals=2)
-def ell(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    return log_likelihood(X, y, theta, sigma)
-
-
-@by_hand(own="my_numbers", decimals=2)
-def my_ell(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    return log_likelihood(X, y, theta, sigma)
+ell = log_likelihood.by_hand(on=FOUR, decimals=2)
+my_ell = log_likelihood.by_hand(own="my_numbers", decimals=2)
 
 
 @log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def sigma_for_variance(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """J is divided by σ where it needs the variance. σ is the standard deviation."""
-    return len(y) * constant(sigma) - cost(X, y, theta) / sigma
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_dropped(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The term without θ is missing. It does not move the best line, but it is part of the value of ℓ."""
-    return -cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_once(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant is counted once. How many densities bring one with them?"""
-    return constant(sigma) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def sign(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """This is −ℓ, the loss that libraries minimise. ℓ itself is larger for a better fit."""
-    return -log_likelihood(X, y, theta, sigma)
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def cost_added(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The term with J is added, so a worse fit would be more likely. Look at the sign in the bell's exponent."""
-    return len(y) * constant(sigma) + cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_sign(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant has the wrong sign. It is the logarithm of a reciprocal."""
-    return -len(y) * constant(sigma) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def no_half(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The squared residuals count double. J is not the whole sum of squares."""
-    return len(y) * constant(sigma) - 2 * cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def halved_twice(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The squared residuals are halved twice. The 2 in 2σ² is already inside J."""
-    return len(y) * constant(sigma) - cost(X, y, theta) / (2 * sigma**2)
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def variance_dropped(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """J is not scaled by the noise. The same miss should count for less when σ is large."""
-    return len(y) * constant(sigma) - cost(X, y, theta)
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def variance_multiplies(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """J is multiplied by σ², not divided. In code, `a / 2 * b` means (a/2) × b."""
-    return len(y) * constant(sigma) - cost(X, y, theta) * sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def mean_cost(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The squared residuals are averaged. Here J is built on their sum."""
-    return len(y) * constant(sigma) - cost(X, y, theta) / (len(y) * sigma**2)
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def sigma_under_root(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """In the constant, σ has slipped under the square root. See where the root ends."""
-    return len(y) * constant(math.sqrt(sigma)) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def sigma_multiplies(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """In the constant, σ has left the denominator. `1 / a * b` means (1/a) × b: check your brackets."""
-    return len(y) * constant(1 / sigma) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_without_sigma(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant has lost its σ. It is constant in θ, but it does depend on the noise level."""
-    return len(y) * constant(1) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_with_variance(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant has σ² outside the square root. Compare it with the factor in front of the bell."""
-    return len(y) * constant(sigma**2) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def log10(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant uses the logarithm to base 10. Only the natural one, ln or `np.log`, undoes exp."""
-    return len(y) * constant(sigma) / math.log(10) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def log10_throughout(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """This is the logarithm of L to base 10. ℓ uses the natural one: ln, or `np.log`."""
-    return log_likelihood(X, y, theta, sigma) / math.log(10)
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
 def no_log(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
     """This is the likelihood L. The question asks for its logarithm."""
     return np.prod(density(y - X @ theta, sigma))
 
 
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_not_logged(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The logarithm never reaches the factor in front of the bell. It applies to the whole density."""
-    return len(y) / (ROOT_2PI * sigma) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
-@my_ell.mistake
-@ell.mistake
-def constant_without_root(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant has 2π where it needs the square root of 2π."""
-    return len(y) * constant(ROOT_2PI * sigma) - cost(X, y, theta) / sigma**2
-
-
-@log_likelihood.mistake
+@log_likelihood.bug
 @ell.mistake
 def sum_then_square(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
     """You add the residuals and then square, so misses above and below the line cancel. Square each one first."""
@@ -428,10 +187,9 @@ def sum_then_square(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
 
 @log_likelihood.mistake
 @my_ell.mistake
-@ell.mistake
-def not_squared(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The residuals are not squared, so misses above and below the line cancel."""
-    return len(y) * constant(sigma) - cost_not_squared(X, y, theta) / sigma**2
+def sigma_under_root(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
+    """In the constant, σ has slipped under the square root. See where the root ends."""
+    return len(y) * constant(math.sqrt(sigma)) - cost(X, y, theta) / sigma**2
 
 
 @my_ell.mistake
@@ -447,46 +205,63 @@ def slope_and_intercept_swapped(X: Matrix, y: Vector, theta: Vector, sigma: floa
     return log_likelihood(X, y, theta[::-1], sigma)
 
 
-@log_likelihood.mistake
-def sigma_read_as_variance(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """You treat `sigma` as the variance throughout. Here it is the standard deviation."""
-    return log_likelihood(X, y, theta, math.sqrt(sigma))
+log_likelihood.mistake_table(
+    sigma_for_variance=(lambda cost, y, sigma: len(y) * constant(sigma) - cost / sigma,
+        "J is divided by σ where it needs the variance. σ is the standard deviation."),
+    constant_dropped=(lambda cost, sigma: -cost / sigma**2,
+        "The term without θ is missing. It does not move the best line, but it is part of the value of ℓ."),
+    constant_once=(lambda cost, sigma: constant(sigma) - cost / sigma**2,
+        "The constant is counted once. How many densities bring one with them?"),
+    sign=(lambda log_likelihood: -log_likelihood,
+        "This is −ℓ, the loss that libraries minimise. ℓ itself is larger for a better fit."),
+    cost_added=(lambda cost, y, sigma: len(y) * constant(sigma) + cost / sigma**2,
+        "The term with J is added, so a worse fit would be more likely. Look at the sign in the bell's exponent."),
+    constant_sign=(lambda cost, y, sigma: -len(y) * constant(sigma) - cost / sigma**2,
+        "The constant has the wrong sign. It is the logarithm of a reciprocal."),
+    no_half=(lambda cost, y, sigma: len(y) * constant(sigma) - 2 * cost / sigma**2,
+        "The squared residuals count double. J is not the whole sum of squares."),
+    halved_twice=(lambda cost, y, sigma: len(y) * constant(sigma) - cost / (2 * sigma**2),
+        "The squared residuals are halved twice. The 2 in 2σ² is already inside J."),
+    variance_dropped=(lambda cost, y, sigma: len(y) * constant(sigma) - cost,
+        "J is not scaled by the noise. The same miss should count for less when σ is large."),
+    variance_multiplies=(lambda cost, y, sigma: len(y) * constant(sigma) - cost * sigma**2,
+        "J is multiplied by σ², not divided. In code, `a / 2 * b` means (a/2) × b."),
+    mean_cost=(lambda cost, y, sigma: len(y) * constant(sigma) - cost / (len(y) * sigma**2),
+        "The squared residuals are averaged. Here J is built on their sum."),
+    sigma_multiplies=(lambda cost, y, sigma: len(y) * constant(1 / sigma) - cost / sigma**2,
+        "In the constant, σ has left the denominator. `1 / a * b` means (1/a) × b: check your brackets."),
+    constant_without_sigma=(lambda cost, y, sigma: len(y) * constant(1) - cost / sigma**2,
+        "The constant has lost its σ. It is constant in θ, but it does depend on the noise level."),
+    constant_with_variance=(lambda cost, y, sigma: len(y) * constant(sigma**2) - cost / sigma**2,
+        "The constant has σ² outside the square root. Compare it with the factor in front of the bell."),
+    log10=(lambda cost, y, sigma: len(y) * constant(sigma) / math.log(10) - cost / sigma**2,
+        "The constant uses the logarithm to base 10. Only the natural one, ln or `np.log`, undoes exp."),
+    log10_throughout=(lambda log_likelihood: log_likelihood / math.log(10),
+        "This is the logarithm of L to base 10. ℓ uses the natural one: ln, or `np.log`."),
+    constant_not_logged=(lambda cost, y, sigma: len(y) / (ROOT_2PI * sigma) - cost / sigma**2,
+        "The logarithm never reaches the factor in front of the bell. It applies to the whole density."),
+    constant_without_root=(lambda cost, y, sigma: len(y) * constant(ROOT_2PI * sigma) - cost / sigma**2,
+        "The constant has 2π where it needs the square root of 2π."),
+    not_squared=(lambda X, y, theta, sigma: len(y) * constant(sigma) - cost_not_squared(X, y, theta) / sigma**2,
+        "The residuals are not squared, so misses above and below the line cancel."),
+    product_underflows=(lambda X, y, theta, sigma: np.log(np.prod(density(y - X @ theta, sigma))),
+        "Right on paper, but on many examples the product underflows to 0, whose log is −∞. Take logs earlier."),
+    log_of_sum=(lambda X, y, theta, sigma: np.log(np.sum(density(y - X @ theta, sigma))),
+        "The densities are added before the logarithm is taken. Independent densities multiply: what adds?"),
+    mean=(lambda log_likelihood, y: log_likelihood / len(y),
+        "This is the average for one example. ℓ is the total for them all."),
+    not_summed=(lambda X, y, theta, sigma: np.log(density(y - X @ theta, sigma)),
+        "There is one term for each example here. ℓ is a single number for them all."),
+    columns_counted=(lambda cost, theta, sigma: len(theta) * constant(sigma) - cost / sigma**2,
+        "The constant is counted once for each parameter. n is the number of examples: the rows of X."),
+)  # fmt: skip
 
-
-@log_likelihood.mistake
-def product_underflows(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """Right on paper, but on many examples the product underflows to 0, whose log is −∞. Take logs earlier."""
-    return np.log(np.prod(density(y - X @ theta, sigma)))
-
-
-@log_likelihood.mistake
-def log_of_zero(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """On many examples a product underflows to 0, and `math.log` refuses it. Take logs earlier."""
-    return math.log(np.prod(density(y - X @ theta, sigma)))
-
-
-@log_likelihood.mistake
-def log_of_sum(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The densities are added before the logarithm is taken. Independent densities multiply: what adds?"""
-    return np.log(np.sum(density(y - X @ theta, sigma)))
-
-
-@log_likelihood.mistake
-def mean(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """This is the average for one example. ℓ is the total for them all."""
-    return log_likelihood(X, y, theta, sigma) / len(y)
-
-
-@log_likelihood.mistake
-def not_summed(X: Matrix, y: Vector, theta: Vector, sigma: float) -> Vector:
-    """There is one term for each example here. ℓ is a single number for them all."""
-    return np.log(density(y - X @ theta, sigma))
-
-
-@log_likelihood.mistake
-def columns_counted(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    """The constant is counted once for each parameter. n is the number of examples: the rows of X."""
-    return len(theta) * constant(sigma) - cost(X, y, theta) / sigma**2
+log_likelihood.bug_table(
+    sigma_read_as_variance=(lambda X, y, theta, sigma: log_likelihood(X, y, theta, math.sqrt(sigma)),
+        "You treat `sigma` as the variance throughout. Here it is the standard deviation."),
+    log_of_zero=(lambda X, y, theta, sigma: math.log(np.prod(density(y - X @ theta, sigma))),
+        "On many examples a product underflows to 0, and `math.log` refuses it. Take logs earlier."),
+)  # fmt: skip
 
 
 @choice
@@ -494,22 +269,13 @@ def two_guesses() -> str:
     return "c"
 
 
-@two_guesses.mistake
-def noise_flattens() -> str:
-    """Find θ in the formula for ℓ. Can dividing J by a positive number change which line has the smallest J?"""
-    return "a"
-
-
-@two_guesses.mistake
-def sigma_irrelevant() -> str:
-    """Where a peak is and how high it is are two questions. Try both values of σ on the worked example."""
-    return "b"
-
-
-@two_guesses.mistake
-def only_unit_variance() -> str:
-    """J and J/100 are different numbers. But are they smallest at different θ?"""
-    return "d"
+two_guesses.mistake_table(
+    noise_flattens=("a",
+        "Find θ in the formula for ℓ. Can dividing J by a positive number change which line has the smallest J?"),
+    sigma_irrelevant=("b",
+        "Where a peak is and how high it is are two questions. Try both values of σ on the worked example."),
+    only_unit_variance=("d", "J and J/100 are different numbers. But are they smallest at different θ?"),
+)  # fmt: skip
 
 
 @choice
@@ -517,40 +283,20 @@ def assumptions() -> set[str]:
     return {"a", "c", "d", "f"}
 
 
-@assumptions.mistake
-def independence_missed() -> set[str]:
-    """One assumption is missing. What allowed us to multiply the densities?"""
-    return assumptions() - {"a"}
-
-
-@assumptions.mistake
-def gaussian_inputs() -> set[str]:
-    """The inputs are taken as given. Does a density for x appear anywhere in L?"""
-    return assumptions() | {"b"}
-
-
-@assumptions.mistake
-def equal_variance_missed() -> set[str]:
-    """One assumption is missing. What allowed us to take 1/σ² out of the sum?"""
-    return assumptions() - {"c"}
-
-
-@assumptions.mistake
-def zero_mean_missed() -> set[str]:
-    """One assumption is missing. Why does each bell have its peak on the line, and not above it?"""
-    return assumptions() - {"d"}
-
-
-@assumptions.mistake
-def small_noise() -> set[str]:
-    """Nothing was approximated. Is there a step that fails when σ is large?"""
-    return assumptions() | {"e"}
-
-
-@assumptions.mistake
-def gaussian_missed() -> set[str]:
-    """One assumption is missing. Where did the square in J come from?"""
-    return assumptions() - {"f"}
+assumptions.mistake_table(
+    independence_missed=(lambda assumptions: assumptions - {"a"},
+        "One assumption is missing. What allowed us to multiply the densities?"),
+    gaussian_inputs=(lambda assumptions: assumptions | {"b"},
+        "The inputs are taken as given. Does a density for x appear anywhere in L?"),
+    equal_variance_missed=(lambda assumptions: assumptions - {"c"},
+        "One assumption is missing. What allowed us to take 1/σ² out of the sum?"),
+    zero_mean_missed=(lambda assumptions: assumptions - {"d"},
+        "One assumption is missing. Why does each bell have its peak on the line, and not above it?"),
+    small_noise=(lambda assumptions: assumptions | {"e"},
+        "Nothing was approximated. Is there a step that fails when σ is large?"),
+    gaussian_missed=(lambda assumptions: assumptions - {"f"},
+        "One assumption is missing. Where did the square in J come from?"),
+)  # fmt: skip
 
 
 @choice
@@ -558,19 +304,11 @@ def other_noise() -> str:
     return "a"
 
 
-@other_noise.mistake
-def always_squares() -> str:
-    """The squares came from the Gaussian's exponent. Take the logarithm of the new density: what comes down?"""
-    return "b"
-
-
-@other_noise.mistake
-def worst_case() -> str:
-    """Every example still puts a factor into L, not only the worst. Write out log L for two residuals."""
-    return "c"
-
-
-@other_noise.mistake
-def product_of_residuals() -> str:
-    """It is the densities that multiply, not the residuals. What happens to their exponents when they do?"""
-    return "d"
+other_noise.mistake_table(
+    always_squares=("b",
+        "The squares came from the Gaussian's exponent. Take the logarithm of the new density: what comes down?"),
+    worst_case=("c",
+        "Every example still puts a factor into L, not only the worst. Write out log L for two residuals."),
+    product_of_residuals=("d",
+        "It is the densities that multiply, not the residuals. What happens to their exponents when they do?"),
+)  # fmt: skip

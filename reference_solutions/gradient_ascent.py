@@ -6,6 +6,8 @@ import numpy as np
 
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
+from .shared.logistic import entry_by_entry, sigmoid
+
 START = np.array([[1, 2], [1, -1]]), np.array([1, 0]), np.zeros(2)
 STEP = *START, 0.5
 
@@ -13,84 +15,6 @@ EXAMPLES = [
     (np.array([[1.0, 4], [1, -3], [1, 2]]), np.array([0.0, 1, 1]), np.array([0.75, 0.5])),
     (np.array([[1.0, 0, 2], [1, 3, -1]]), np.array([1.0, 0]), np.array([-1.0, 1, -0.75])),
 ]
-
-
-def some_scores(rng: Rng) -> Cases:
-    for n in (2, 5, 9):
-        yield (rng.uniform(-4, 4, size=n),)
-    yield (float(rng.uniform(0.3, 3)),)
-    yield (-float(rng.integers(2, 6)),)
-    yield (np.array([-15, 0, rng.uniform(5, 9), 15]),)
-    yield (rng.permutation(np.arange(-3.0, 4)),)
-
-
-@question(inputs=some_scores, examples=[(np.array([-3.0, 0.25, 4]),), (2.5,)])
-def sigmoid(z: Vector) -> Vector:
-    return 1 / (1 + np.exp(-z))
-
-
-@sigmoid.alternative
-def by_tanh(z: Vector) -> Vector:
-    return (1 + np.tanh(z / 2)) / 2
-
-
-@sigmoid.alternative
-def entry_by_entry(z: Vector) -> list[float]:
-    return [math.exp(v) / (1 + math.exp(v)) for v in np.ravel(z)]
-
-
-@sigmoid.mistake
-def sigmoid_mirrored(z: Vector) -> Vector:
-    """This is g(−z): it falls as z rises. A large score should give a probability near 1. Check the exponent's sign."""
-    return sigmoid(-z)
-
-
-@sigmoid.mistake
-def sigmoid_brackets(z: Vector) -> Vector:
-    """Your values are above 1. Python divides before it adds, so the whole denominator needs brackets."""
-    return 1 + np.exp(-z)
-
-
-@sigmoid.mistake
-def sigmoid_minus_in_denominator(z: Vector) -> Vector:
-    """The denominator subtracts, so it is zero at z = 0. Compare it with the formula for g."""
-    return 1 / (1 - np.exp(-z))
-
-
-@sigmoid.mistake
-def sigmoid_minus_outside(z: Vector) -> Vector:
-    """The minus sign stands in front of the exponential. It belongs in the exponent."""
-    return 1 / (1 - np.exp(z))
-
-
-@sigmoid.mistake
-def sigmoid_two_forms_mixed(z: Vector) -> Vector:
-    """There is an exponential above the line, and your values pass 1. Two ways to write g have been mixed."""
-    return np.exp(z) / (1 + np.exp(-z))
-
-
-@sigmoid.mistake
-def sigmoid_thresholded(z: Vector) -> Vector:
-    """Only 0 and 1 come back. The sigmoid gives a probability: do not round it to a label."""
-    return np.where(z >= 0, 1, 0)
-
-
-@sigmoid.mistake
-def sigmoid_one_number_only(z: Vector) -> float:
-    """This works on one number but not on an array, as `math.exp` and `float` do. NumPy has its own exponential."""
-    return 1 / (1 + math.exp(-z))
-
-
-@sigmoid.mistake
-def sigmoid_arrays_only(z: Vector) -> list[Vector]:
-    """This works on an array but not on a single number, which cannot be looped over. NumPy's functions take both."""
-    return [sigmoid(v) for v in z]
-
-
-@sigmoid.mistake
-def sigmoid_length_of_a_number(z: Vector) -> list[Vector]:
-    """This works on an array but not on a single number, which has no `len`. NumPy's functions take both."""
-    return [sigmoid(z[i]) for i in range(len(z))]
 
 
 def training_sets(rng: Rng) -> Cases:
@@ -130,36 +54,6 @@ def with_an_epsilon(X: Matrix, y: Vector, theta: Vector) -> Vector:
 
 
 @log_likelihood.mistake
-def log_likelihood_cross_entropy(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is −ℓ, the cross-entropy loss. The logs of probabilities are negative, and ℓ keeps that sign."""
-    return -log_likelihood(X, y, theta)
-
-
-@log_likelihood.mistake
-def log_likelihood_mean(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the mean over the examples. Here ℓ is their sum."""
-    return log_likelihood(X, y, theta) / len(y)
-
-
-@log_likelihood.mistake
-def log_likelihood_mean_loss(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the mean cross-entropy that libraries minimise. ℓ is a sum, and has no minus sign in front."""
-    return -log_likelihood(X, y, theta) / len(y)
-
-
-@log_likelihood.mistake
-def log_likelihood_log10(X: Matrix, y: Vector, theta: Vector) -> float:
-    """These logs are to base 10. The log-likelihood uses natural logs."""
-    return log_likelihood(X, y, theta) / np.log(10)
-
-
-@log_likelihood.mistake
-def log_likelihood_log2(X: Matrix, y: Vector, theta: Vector) -> float:
-    """These logs are to base 2. The log-likelihood uses natural logs."""
-    return log_likelihood(X, y, theta) / np.log(2)
-
-
-@log_likelihood.mistake
 def log_likelihood_zeros_lost(X: Matrix, y: Vector, theta: Vector) -> float:
     """Examples with y = 0 add nothing to your sum. What probability does the model give to their label?"""
     return y @ np.log(sigmoid(X @ theta))
@@ -169,13 +63,6 @@ def log_likelihood_zeros_lost(X: Matrix, y: Vector, theta: Vector) -> float:
 def log_likelihood_labels_ignored(X: Matrix, y: Vector, theta: Vector) -> float:
     """Every example counts with log h, whatever its label. When y = 0, h is the probability of the wrong label."""
     return np.sum(np.log(sigmoid(X @ theta)))
-
-
-@log_likelihood.mistake
-def log_likelihood_labels_swapped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Each example counts with the probability of the wrong label. Check which log goes with y = 1, and the sign in
-    the sigmoid's exponent."""
-    return log_likelihood(X, 1 - y, theta)
 
 
 @log_likelihood.mistake
@@ -200,22 +87,10 @@ def log_likelihood_brackets(X: Matrix, y: Vector, theta: Vector) -> float:
 
 
 @log_likelihood.mistake
-def log_likelihood_no_log(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the likelihood, the product of the probabilities. The question asks for its log."""
-    return np.exp(log_likelihood(X, y, theta))
-
-
-@log_likelihood.mistake
 def log_likelihood_probabilities_added(X: Matrix, y: Vector, theta: Vector) -> float:
     """The probabilities themselves are added. Take the log of each one first."""
     h = sigmoid(X @ theta)
     return y @ h + (1 - y) @ (1 - h)
-
-
-@log_likelihood.mistake
-def log_likelihood_no_sigmoid(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The result is NaN, as happens when the scores θᵀx go straight into the logs. A score is not yet a probability."""
-    return np.sum(y * np.log(X @ theta) + (1 - y) * np.log(1 - X @ theta))
 
 
 @log_likelihood.mistake
@@ -225,23 +100,36 @@ def log_likelihood_not_summed(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return y * np.log(h) + (1 - y) * np.log(1 - h)
 
 
-@log_likelihood.mistake
-def log_likelihood_first_only(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the first example counts. Is the `return` inside the loop?"""
-    return log_likelihood(X[:1], y[:1], theta)
+log_likelihood.mistake_table(
+    cross_entropy=(lambda log_likelihood: -log_likelihood,
+        "This is −ℓ, the cross-entropy loss. The logs of probabilities are negative, and ℓ keeps that sign."),
+    mean=(lambda log_likelihood, y: log_likelihood / len(y),
+        "This is the mean over the examples. Here ℓ is their sum."),
+    mean_loss=(lambda log_likelihood, y: -log_likelihood / len(y),
+        "This is the mean cross-entropy that libraries minimise. ℓ is a sum, and has no minus sign in front."),
+    log10=(lambda log_likelihood: log_likelihood / np.log(10),
+        "These logs are to base 10. The log-likelihood uses natural logs."),
+    log2=(lambda log_likelihood: log_likelihood / np.log(2),
+        "These logs are to base 2. The log-likelihood uses natural logs."),
+    labels_swapped=(lambda X, y, theta: log_likelihood(X, 1 - y, theta),
+        "Each example counts with the probability of the wrong label. Check which log goes with y = 1, and the sign in "
+        "the sigmoid's exponent."),
+    no_log=(lambda log_likelihood: np.exp(log_likelihood),
+        "This is the likelihood, the product of the probabilities. The question asks for its log."),
+)  # fmt: skip
 
-
-@log_likelihood.mistake
-def log_likelihood_last_only(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the last example counts. Does your loop overwrite the total where it should add to it?"""
-    return log_likelihood(X[-1:], y[-1:], theta)
-
-
-@log_likelihood.mistake
-def log_likelihood_column_times_row(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Every label meets every prediction: a column (n, 1) times a vector (n,) broadcasts to n × n. Keep h and y the
-    same shape."""
-    return log_likelihood(X, y, theta[:, None])
+log_likelihood.bug_table(
+    no_sigmoid=(lambda X, y, theta: np.sum(y * np.log(X @ theta) + (1 - y) * np.log(1 - X @ theta)),
+        "The result is NaN, as happens when the scores θᵀx go straight into the logs. A score is not yet a "
+        "probability."),
+    first_only=(lambda X, y, theta: log_likelihood(X[:1], y[:1], theta),
+        "Only the first example counts. Is the `return` inside the loop?"),
+    last_only=(lambda X, y, theta: log_likelihood(X[-1:], y[-1:], theta),
+        "Only the last example counts. Does your loop overwrite the total where it should add to it?"),
+    column_times_row=(lambda X, y, theta: log_likelihood(X, y, theta[:, None]),
+        "Every label meets every prediction: a column (n, 1) times a vector (n,) broadcasts to n × n. Keep h and y the "
+        "same shape."),
+)  # fmt: skip
 
 
 @question(inputs=training_sets, examples=EXAMPLES, uses=[sigmoid, log_likelihood])
@@ -260,9 +148,7 @@ def as_a_column(X: Matrix, y: Vector, theta: Vector) -> Matrix:
     return np.sum((y[:, None] - sigmoid(X @ theta[:, None])) * X, axis=0)[:, None]
 
 
-@by_hand(decimals=3, on=START)
-def first_gradient(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    return gradient(X, y, theta)
+first_gradient = gradient.by_hand(decimals=3, on=START)
 
 
 @gradient.mistake
@@ -271,35 +157,10 @@ def gradient_mean(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return gradient(X, y, theta) / len(y)
 
 
-@first_gradient.mistake
-def first_gradient_mean(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """You have averaged the two pulls, or already multiplied by α. The gradient is their plain sum."""
-    return gradient_mean(X, y, theta)
-
-
-@gradient.mistake
-@first_gradient.mistake
-def h_minus_y(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """This points downhill: it is the gradient of the loss −ℓ. Check the order of the subtraction in the error."""
-    return -gradient(X, y, theta)
-
-
-@gradient.mistake
-def gradient_mean_loss(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """This is the gradient of the mean loss, −ℓ/n. Check the order of the subtraction, and add without averaging."""
-    return -gradient_mean(X, y, theta)
-
-
 @gradient.mistake
 def gradient_no_sigmoid(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """The errors use the scores θᵀx, as in linear regression. What turns a score into a prediction here?"""
     return X.T @ (y - X @ theta)
-
-
-@first_gradient.mistake
-def first_gradient_no_sigmoid(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """You took both predictions to be 0. The scores are 0, but h is the sigmoid of the score, and is not rounded."""
-    return gradient_no_sigmoid(X, y, theta)
 
 
 @gradient.mistake
@@ -308,14 +169,17 @@ def gradient_thresholded(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return X.T @ (y - (X @ theta >= 0))
 
 
-@first_gradient.mistake
-def first_gradient_thresholded(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """You took both predictions to be 1. The error uses the probability h itself, not a predicted label."""
-    return gradient_thresholded(X, y, theta)
+first_gradient.mistake_table(
+    mean=(lambda X, y, theta: gradient_mean(X, y, theta),
+        "You have averaged the two pulls, or already multiplied by α. The gradient is their plain sum."),
+    no_sigmoid=(lambda X, y, theta: gradient_no_sigmoid(X, y, theta),
+        "You took both predictions to be 0. The scores are 0, but h is the sigmoid of the score, and is not rounded."),
+    thresholded=(lambda X, y, theta: gradient_thresholded(X, y, theta),
+        "You took both predictions to be 1. The error uses the probability h itself, not a predicted label."),
+)  # fmt: skip
 
 
 @gradient.mistake
-@first_gradient.mistake
 def derivative_left_in(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """Each pull has an extra factor h(1 − h). The sigmoid's derivative cancels against that of the log."""
     h = sigmoid(X @ theta)
@@ -323,39 +187,15 @@ def derivative_left_in(X: Matrix, y: Vector, theta: Vector) -> Vector:
 
 
 @gradient.mistake
-@first_gradient.mistake
 def unsigned_errors(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """All your errors are positive. An example with y = 0 must pull the other way: keep the sign of y − h."""
     return X.T @ abs(y - sigmoid(X @ theta))
 
 
 @gradient.mistake
-@first_gradient.mistake
 def errors_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """These are the errors, one for each example. Each must still multiply its own x, and the pulls be added."""
     return y - sigmoid(X @ theta)
-
-
-@gradient.mistake
-@first_gradient.mistake
-def first_pull_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """This is the pull of the first example alone. The gradient adds the pulls of all the examples."""
-    return gradient(X[:1], y[:1], theta)
-
-
-@gradient.mistake
-@first_gradient.mistake
-def last_pull_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """This is the pull of the last example alone. The gradient adds the pulls of all the examples."""
-    return gradient(X[-1:], y[-1:], theta)
-
-
-@gradient.mistake
-@first_gradient.mistake
-def not_transposed(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """Rows and columns are mixed up. Entry j of the gradient pairs the n errors with column j of X: check which
-    product needs a transpose."""
-    return X @ (y - sigmoid(X @ theta))
 
 
 @first_gradient.mistake
@@ -371,45 +211,39 @@ def label_minus_one(X: Matrix, y: Vector, theta: Vector) -> Vector:
 
 
 @gradient.mistake
-def gradient_mirrored(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """Your predictions are g(−θᵀx), the probability of the label 0. Check the sign in the exponent."""
-    return gradient(X, y, -theta)
-
-
-@gradient.mistake
-def gradient_one_number(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Everything is added into one number. Add over the examples only, and keep one entry for each weight."""
-    return gradient(X, y, theta).sum()
-
-
-@gradient.mistake
-def gradient_features_dropped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the sum of the errors. Each error must multiply its own x before the adding."""
-    return errors_only(X, y, theta).sum()
-
-
-@gradient.mistake
 def gradient_not_summed(X: Matrix, y: Vector, theta: Vector) -> Matrix:
     """These are the separate pulls, one row for each example. The gradient is their sum."""
     return errors_only(X, y, theta)[:, None] * X
 
 
-@gradient.mistake
-def gradient_wrong_axis(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """You added along the wrong axis, and have one entry for each example. There should be one for each weight."""
-    return gradient_not_summed(X, y, theta).sum(axis=1)
+gradient.mistake_table(
+    h_minus_y=(lambda gradient: -gradient,
+        "This points downhill: it is the gradient of the loss −ℓ. Check the order of the subtraction in the error."),
+    mean_loss=(lambda X, y, theta: -gradient_mean(X, y, theta),
+        "This is the gradient of the mean loss, −ℓ/n. Check the order of the subtraction, and add without averaging."),
+    first_pull_only=(lambda X, y, theta: gradient(X[:1], y[:1], theta),
+        "This is the pull of the first example alone. The gradient adds the pulls of all the examples."),
+    last_pull_only=(lambda X, y, theta: gradient(X[-1:], y[-1:], theta),
+        "This is the pull of the last example alone. The gradient adds the pulls of all the examples."),
+    not_transposed=(lambda X, y, theta: X @ (y - sigmoid(X @ theta)),
+        "Rows and columns are mixed up. Entry j of the gradient pairs the n errors with column j of X: check which "
+        "product needs a transpose."),
+    mirrored=(lambda X, y, theta: gradient(X, y, -theta),
+        "Your predictions are g(−θᵀx), the probability of the label 0. Check the sign in the exponent."),
+    one_number=(lambda gradient: gradient.sum(),
+        "Everything is added into one number. Add over the examples only, and keep one entry for each weight."),
+    features_dropped=(lambda X, y, theta: errors_only(X, y, theta).sum(),
+        "This is the sum of the errors. Each error must multiply its own x before the adding."),
+    brackets=(lambda X, y, theta: X.T @ sigmoid(y - X @ theta),
+        "The sigmoid is taken of the whole error. It belongs round the score alone: check your brackets."),
+)  # fmt: skip
 
-
-@gradient.mistake
-def gradient_brackets(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """The sigmoid is taken of the whole error. It belongs round the score alone: check your brackets."""
-    return X.T @ sigmoid(y - X @ theta)
-
-
-@gradient.mistake
-def gradient_column_minus_row(X: Matrix, y: Vector, theta: Vector) -> Matrix:
-    """A vector (n,) minus a column (n, 1) broadcasts to n × n. Keep y and h the same shape."""
-    return gradient(X, y, theta[:, None])
+gradient.bug_table(
+    wrong_axis=(lambda X, y, theta: gradient_not_summed(X, y, theta).sum(axis=1),
+        "You added along the wrong axis, and have one entry for each example. There should be one for each weight."),
+    column_minus_row=(lambda X, y, theta: gradient(X, y, theta[:, None]),
+        "A vector (n,) minus a column (n, 1) broadcasts to n × n. Keep y and h the same shape."),
+)  # fmt: skip
 
 
 @question(inputs=with_rates, examples=[(*case, 0.25) for case in EXAMPLES], uses=[sigmoid, gradient])
@@ -429,18 +263,11 @@ def descending_the_loss(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Ma
     return theta[:, None] - alpha * X.T @ (sigmoid(X @ theta[:, None]) - y[:, None])
 
 
-@by_hand(decimals=3, on=STEP)
-def theta_new(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    return ascent_step(X, y, theta, alpha)
-
-
-@by_hand(decimals=3, own="my_numbers")
-def my_theta(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    return ascent_step(X, y, theta, alpha)
+theta_new = ascent_step.by_hand(decimals=3, on=STEP)
+my_theta = ascent_step.by_hand(decimals=3, own="my_numbers")
 
 
 @ascent_step.mistake
-@my_theta.mistake
 def mean(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
     """The step is divided by the number of examples. Here the gradient is the sum of the pulls, not their mean."""
     return ascent_step(X, y, theta, alpha / len(y))
@@ -453,53 +280,11 @@ def theta_new_mean(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
 
 
 @ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def descent(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """This step goes downhill. We want ℓ to rise: check the sign of the step, and the order in y − h."""
-    return ascent_step(X, y, theta, -alpha)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def alpha_lost(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The whole gradient is added to θ. Where does the learning rate come in?"""
-    return ascent_step(X, y, theta, 1)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
 def one_after_the_other(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
     """θ moves after each example, which is stochastic ascent. A batch step finds every pull at the same θ."""
     for i in range(len(y)):
         theta = ascent_step(X[i : i + 1], y[i : i + 1], theta, alpha)
     return theta
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def no_sigmoid(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The errors use the scores θᵀx in place of h. The prediction h is the sigmoid of the score, and is not rounded."""
-    return theta + alpha * gradient_no_sigmoid(X, y, theta)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def thresholded(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The predictions were rounded to labels. The error uses the probability h itself."""
-    return theta + alpha * gradient_thresholded(X, y, theta)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def extra_derivative(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Each pull has an extra factor h(1 − h). The sigmoid's derivative cancels against that of the log."""
-    return theta + alpha * derivative_left_in(X, y, theta)
 
 
 @my_theta.mistake
@@ -516,54 +301,11 @@ def negative_features(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vect
     return theta + alpha * feature_sign_lost(X, y, theta)
 
 
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def first_example_only(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Only the first example has pulled. A batch step adds the pulls of all the examples."""
-    return ascent_step(X[:1], y[:1], theta, alpha)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-@theta_new.mistake
-def last_example_only(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Only the last example has pulled. A batch step adds the pulls of all the examples."""
-    return ascent_step(X[-1:], y[-1:], theta, alpha)
-
-
 @my_theta.mistake
 @theta_new.mistake
 def labels_minus_one(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
     """You used −1 in place of the label 0. In logistic regression the labels are 0 and 1."""
     return theta + alpha * label_minus_one(X, y, theta)
-
-
-@ascent_step.mistake
-@my_theta.mistake
-def intercept_fixed(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """θ₀ has not moved. It is a weight like the others, and its feature is x₀ = 1."""
-    return np.append(theta[0], ascent_step(X, y, theta, alpha)[1:])
-
-
-@ascent_step.mistake
-@my_theta.mistake
-def mean_descent(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """This step goes downhill, and is divided by the number of examples. Check its sign, and add the pulls without
-    averaging."""
-    return mean(X, y, theta, -alpha)
-
-
-@ascent_step.mistake
-def step_only(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """This is the change in θ. Return the weights after that change."""
-    return alpha * gradient(X, y, theta)
-
-
-@ascent_step.mistake
-def alpha_on_everything(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """α scales the old weights too. It should scale only the gradient: check your brackets."""
-    return alpha * (theta + gradient(X, y, theta))
 
 
 @ascent_step.mistake
@@ -575,22 +317,41 @@ def one_weight_at_a_time(X: Matrix, y: Vector, theta: Vector, alpha: float) -> V
     return theta
 
 
-@ascent_step.mistake
-def unchanged(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The old weights come back. Do you return the result of the step?"""
-    return theta
+ascent_step.mistake_table(
+    descent=(lambda X, y, theta, alpha: ascent_step(X, y, theta, -alpha),
+        "This step goes downhill. We want ℓ to rise: check the sign of the step, and the order in y − h."),
+    alpha_lost=(lambda X, y, theta: ascent_step(X, y, theta, 1),
+        "The whole gradient is added to θ. Where does the learning rate come in?"),
+    no_sigmoid=(lambda X, y, theta, alpha: theta + alpha * gradient_no_sigmoid(X, y, theta),
+        "The errors use the scores θᵀx in place of h. The prediction h is the sigmoid of the score, and is not "
+        "rounded."),
+    thresholded=(lambda X, y, theta, alpha: theta + alpha * gradient_thresholded(X, y, theta),
+        "The predictions were rounded to labels. The error uses the probability h itself."),
+    extra_derivative=(lambda X, y, theta, alpha: theta + alpha * derivative_left_in(X, y, theta),
+        "Each pull has an extra factor h(1 − h). The sigmoid's derivative cancels against that of the log."),
+    first_example_only=(lambda X, y, theta, alpha: ascent_step(X[:1], y[:1], theta, alpha),
+        "Only the first example has pulled. A batch step adds the pulls of all the examples."),
+    last_example_only=(lambda X, y, theta, alpha: ascent_step(X[-1:], y[-1:], theta, alpha),
+        "Only the last example has pulled. A batch step adds the pulls of all the examples."),
+    intercept_fixed=(lambda ascent_step, theta: np.append(theta[0], ascent_step[1:]),
+        "θ₀ has not moved. It is a weight like the others, and its feature is x₀ = 1."),
+    mean_descent=(lambda X, y, theta, alpha: mean(X, y, theta, -alpha),
+        "This step goes downhill, and is divided by the number of examples. Check its sign, and add the pulls without "
+        "averaging."),
+    alpha_on_everything=(lambda gradient, theta, alpha: alpha * (theta + gradient),
+        "α scales the old weights too. It should scale only the gradient: check your brackets."),
+    height_for_slope=(lambda log_likelihood, theta, alpha: theta + alpha * log_likelihood,
+        "You step by ℓ itself, which is the height. The direction of a step comes from the slope."),
+)  # fmt: skip
 
-
-@ascent_step.mistake
-def height_for_slope(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """You step by ℓ itself, which is the height. The direction of a step comes from the slope."""
-    return theta + alpha * log_likelihood(X, y, theta)
-
-
-@ascent_step.mistake
-def row_plus_column(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Matrix:
-    """θ is a vector and your gradient is a column, so their sum broadcasts to a square. Flatten the gradient first."""
-    return theta + alpha * as_a_column(X, y, theta)
+ascent_step.bug_table(
+    step_only=(lambda gradient, alpha: alpha * gradient,
+        "This is the change in θ. Return the weights after that change."),
+    unchanged=(lambda theta: theta, "The old weights come back. Do you return the result of the step?"),
+    row_plus_column=(lambda X, y, theta, alpha: theta + alpha * as_a_column(X, y, theta),
+        "θ is a vector and your gradient is a column, so their sum broadcasts to a square. Flatten the gradient "
+        "first."),
+)  # fmt: skip
 
 
 @by_hand(decimals=3, on=STEP)
@@ -598,88 +359,32 @@ def new_predictions(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector
     return sigmoid(X @ ascent_step(X, y, theta, alpha))
 
 
-@new_predictions.mistake
-def new_predictions_no_sigmoid(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are the new scores θᵀx. One more step turns a score into a probability."""
-    return X @ ascent_step(X, y, theta, alpha)
-
-
-@new_predictions.mistake
-def new_predictions_thresholded(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are predicted labels. The question asks for the probabilities h."""
-    return np.round(new_predictions(X, y, theta, alpha))
-
-
-@new_predictions.mistake
-def new_predictions_old_weights(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are the predictions before the step. Use the new weights."""
-    return sigmoid(X @ theta)
-
-
-@new_predictions.mistake
-def new_predictions_of_the_true_label(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Look again at the second example. Its score is negative, and h is the probability of the label 1, whatever
-    the true label is."""
-    return abs(1 - y - new_predictions(X, y, theta, alpha))
-
-
-@new_predictions.mistake
-def new_predictions_descent(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Both predictions have moved away from their labels. Check the sign of your step, and of the exponent in g."""
-    return new_predictions(X, y, theta, -alpha)
-
-
-@new_predictions.mistake
-def new_predictions_mean(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These come from a step that is too short. Did you average the pulls when you found the new weights?"""
-    return new_predictions(X, y, theta, alpha / len(y))
-
-
-@new_predictions.mistake
-def new_predictions_alpha_lost(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These use the gradient as the new weights. Did the learning rate scale your step?"""
-    return new_predictions(X, y, theta, 1)
-
-
-@new_predictions.mistake
-def new_predictions_one_after_the_other(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These come from weights that moved after each example. A batch step finds both pulls at the same θ."""
-    return sigmoid(X @ one_after_the_other(X, y, theta, alpha))
-
-
-@new_predictions.mistake
-def new_predictions_of_the_weights(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """You took the sigmoid of each weight. It is taken of each example's score θᵀx."""
-    return sigmoid(ascent_step(X, y, theta, alpha))
+new_predictions.mistake_table(
+    no_sigmoid=(lambda X, y, theta, alpha: X @ ascent_step(X, y, theta, alpha),
+        "These are the new scores θᵀx. One more step turns a score into a probability."),
+    thresholded=(lambda new_predictions: np.round(new_predictions),
+        "These are predicted labels. The question asks for the probabilities h."),
+    old_weights=(lambda X, theta: sigmoid(X @ theta),
+        "These are the predictions before the step. Use the new weights."),
+    of_the_true_label=(lambda new_predictions, y: abs(1 - y - new_predictions),
+        "Look again at the second example. Its score is negative, and h is the probability of the label 1, whatever "
+        "the true label is."),
+    descent=(lambda X, y, theta, alpha: new_predictions(X, y, theta, -alpha),
+        "Both predictions have moved away from their labels. Check the sign of your step, and of the exponent in g."),
+    mean=(lambda X, y, theta, alpha: new_predictions(X, y, theta, alpha / len(y)),
+        "These come from a step that is too short. Did you average the pulls when you found the new weights?"),
+    alpha_lost=(lambda X, y, theta: new_predictions(X, y, theta, 1),
+        "These use the gradient as the new weights. Did the learning rate scale your step?"),
+    one_after_the_other=(lambda X, y, theta, alpha: sigmoid(X @ one_after_the_other(X, y, theta, alpha)),
+        "These come from weights that moved after each example. A batch step finds both pulls at the same θ."),
+    of_the_weights=(lambda X, y, theta, alpha: sigmoid(ascent_step(X, y, theta, alpha)),
+        "You took the sigmoid of each weight. It is taken of each example's score θᵀx."),
+)  # fmt: skip
 
 
 @by_hand(decimals=3, on=STEP)
 def log_likelihoods(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
     return np.array([log_likelihood(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))])
-
-
-@log_likelihoods.mistake
-def log_likelihoods_cross_entropy(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are values of −ℓ, the cross-entropy loss. The logs of probabilities are negative, and ℓ keeps that sign."""
-    return -log_likelihoods(X, y, theta, alpha)
-
-
-@log_likelihoods.mistake
-def log_likelihoods_mean(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are means over the two examples. Here ℓ is their sum."""
-    return log_likelihoods(X, y, theta, alpha) / len(y)
-
-
-@log_likelihoods.mistake
-def log_likelihoods_log10(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These logs are to base 10. On a calculator, the natural log is the key marked ln."""
-    return log_likelihoods(X, y, theta, alpha) / np.log(10)
-
-
-@log_likelihoods.mistake
-def log_likelihoods_no_log(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are the likelihoods, the products of the probabilities. The question asks for their logs."""
-    return np.exp(log_likelihoods(X, y, theta, alpha))
 
 
 @log_likelihoods.mistake
@@ -695,34 +400,31 @@ def log_likelihoods_labels_ignored(X: Matrix, y: Vector, theta: Vector, alpha: f
 
 
 @log_likelihoods.mistake
-def log_likelihoods_descent(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """Your ℓ falls. Either the step went downhill, or each example counts with the probability of the wrong label."""
-    return log_likelihoods(X, y, theta, -alpha)
-
-
-@log_likelihoods.mistake
-def log_likelihoods_short_step(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The second value comes from a step that is too short. Did you average the pulls when you found the weights?"""
-    return log_likelihoods(X, y, theta, alpha / len(y))
-
-
-@log_likelihoods.mistake
-def log_likelihoods_alpha_lost(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """The second value uses the gradient as the new weights. Did the learning rate scale your step?"""
-    return log_likelihoods(X, y, theta, 1)
-
-
-@log_likelihoods.mistake
 def log_likelihoods_one_after_the_other(X: Matrix, y: Vector, theta: Vector, alpha: float) -> list[float]:
     """The second value comes from weights that moved after each example. A batch step finds both pulls at the
     same θ."""
     return [log_likelihood(X, y, weights) for weights in (theta, one_after_the_other(X, y, theta, alpha))]
 
 
-@log_likelihoods.mistake
-def log_likelihoods_not_summed(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    """These are the two examples' terms after the step. Each ℓ adds both terms: give one before and one after."""
-    return log_likelihood_not_summed(X, y, ascent_step(X, y, theta, alpha))
+log_likelihoods.mistake_table(
+    cross_entropy=(lambda log_likelihoods: -log_likelihoods,
+        "These are values of −ℓ, the cross-entropy loss. The logs of probabilities are negative, and ℓ keeps that "
+        "sign."),
+    mean=(lambda log_likelihoods, y: log_likelihoods / len(y),
+        "These are means over the two examples. Here ℓ is their sum."),
+    log10=(lambda log_likelihoods: log_likelihoods / np.log(10),
+        "These logs are to base 10. On a calculator, the natural log is the key marked ln."),
+    no_log=(lambda log_likelihoods: np.exp(log_likelihoods),
+        "These are the likelihoods, the products of the probabilities. The question asks for their logs."),
+    descent=(lambda X, y, theta, alpha: log_likelihoods(X, y, theta, -alpha),
+        "Your ℓ falls. Either the step went downhill, or each example counts with the probability of the wrong label."),
+    short_step=(lambda X, y, theta, alpha: log_likelihoods(X, y, theta, alpha / len(y)),
+        "The second value comes from a step that is too short. Did you average the pulls when you found the weights?"),
+    alpha_lost=(lambda X, y, theta: log_likelihoods(X, y, theta, 1),
+        "The second value uses the gradient as the new weights. Did the learning rate scale your step?"),
+    not_summed=(lambda X, y, theta, alpha: log_likelihood_not_summed(X, y, ascent_step(X, y, theta, alpha)),
+        "These are the two examples' terms after the step. Each ℓ adds both terms: give one before and one after."),
+)  # fmt: skip
 
 
 @choice
@@ -730,19 +432,10 @@ def at_the_top() -> str:
     return "c"
 
 
-@at_the_top.mistake
-def every_error_zero() -> str:
-    """A sum can be zero when none of its terms is. And does the sigmoid ever reach 0 or 1?"""
-    return "a"
-
-
-@at_the_top.mistake
-def every_example_right() -> str:
-    """When the two classes overlap, even the best weights get some examples wrong. Put x₀ = 1 into the gradient."""
-    return "b"
-
-
-@at_the_top.mistake
-def weight_for_slope() -> str:
-    """It is the slope along θ₀ that is zero, not θ₀ itself. Put x₀ = 1 into the gradient: what adds up to zero?"""
-    return "d"
+at_the_top.mistake_table(
+    every_error_zero=("a", "A sum can be zero when none of its terms is. And does the sigmoid ever reach 0 or 1?"),
+    every_example_right=("b",
+        "When the two classes overlap, even the best weights get some examples wrong. Put x₀ = 1 into the gradient."),
+    weight_for_slope=("d",
+        "It is the slope along θ₀ that is zero, not θ₀ itself. Put x₀ = 1 into the gradient: what adds up to zero?"),
+)  # fmt: skip

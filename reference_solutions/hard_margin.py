@@ -74,59 +74,7 @@ def as_a_column(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
     return np.diag(y) @ (X @ theta[:, None] + theta0)
 
 
-@by_hand(on=FOUR)
-def four_scores(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    return scores(X, y, theta, theta0)
-
-
-@scores.mistake
-@four_scores.mistake
-def labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The labels play no part, so a negative point on its own side gets a negative score. What turns
-    "which side" into "its own side"?"""
-    return X @ theta + theta0
-
-
-@scores.mistake
-@four_scores.mistake
-def minus_theta0(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."""
-    return y * (X @ theta - theta0)
-
-
-@scores.mistake
-@four_scores.mistake
-def theta0_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."""
-    return y * (X @ theta)
-
-
-@scores.mistake
-@four_scores.mistake
-def theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."""
-    return y * (X @ theta) + theta0
-
-
-@scores.mistake
-@four_scores.mistake
-def divided_by_norm(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """This is a distance: it is divided by ‖θ‖. Scores are not, and change when θ is scaled."""
-    return scores(X, y, theta, theta0) / np.linalg.norm(theta)
-
-
-@scores.mistake
-@four_scores.mistake
-def sign_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Only the sign is left. That is enough for a prediction, but a score must also say how far."""
-    return np.sign(scores(X, y, theta, theta0))
-
-
-@scores.mistake
-@four_scores.mistake
-def unsigned(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Your scores are never negative, so they cannot show that a point is on the wrong side."""
-    return abs(X @ theta + theta0)
+four_scores = scores.by_hand(on=FOUR)
 
 
 @four_scores.mistake
@@ -135,22 +83,32 @@ def minus_lost(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     return scores(X, y, abs(theta), theta0)
 
 
-@scores.mistake
-def elementwise(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    """`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."""
-    return y * (X * theta + theta0)
+scores.mistake_table(
+    labels_ignored=(lambda X, theta, theta0: X @ theta + theta0,
+        'The labels play no part, so a negative point on its own side gets a negative score. What turns "which side" '
+        'into "its own side"?'),
+    minus_theta0=(lambda X, y, theta, theta0: y * (X @ theta - theta0),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
+    theta0_dropped=(lambda X, y, theta: y * (X @ theta),
+        "θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."),
+    theta0_outside=(lambda X, y, theta, theta0: y * (X @ theta) + theta0,
+        "The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."),
+    divided_by_norm=(lambda scores, theta: scores / np.linalg.norm(theta),
+        "This is a distance: it is divided by ‖θ‖. Scores are not, and change when θ is scaled."),
+    sign_only=(lambda scores: np.sign(scores),
+        "Only the sign is left. That is enough for a prediction, but a score must also say how far."),
+    unsigned=(lambda X, theta, theta0: abs(X @ theta + theta0),
+        "Your scores are never negative, so they cannot show that a point is on the wrong side."),
+    summed=(lambda X, y, theta, theta0: float(y @ (X @ theta + theta0)),
+        "The scores are added into one number. A matrix product with y does that; each point needs its own."),
+)  # fmt: skip
 
-
-@scores.mistake
-def summed(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The scores are added into one number. A matrix product with y does that; each point needs its own."""
-    return float(y @ (X @ theta + theta0))
-
-
-@scores.mistake
-def column_times_row(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    """A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."""
-    return y * (X @ theta[:, None] + theta0)
+scores.bug_table(
+    elementwise=(lambda X, y, theta, theta0: y * (X * theta + theta0),
+        "`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."),
+    column_times_row=(lambda X, y, theta, theta0: y * (X @ theta[:, None] + theta0),
+        "A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."),
+)  # fmt: skip
 
 
 @question(inputs=streets, examples=EXAMPLES, uses=[scores])
@@ -168,88 +126,39 @@ def by_the_smallest(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
     return as_a_column(X, y, theta, theta0).min() >= 1 - 1e-9
 
 
-@is_feasible.mistake
-def at_least_zero(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """A score of 0 or more is accepted, so points may stand on the road. Which score marks the margin's edge?"""
-    return all(scores(X, y, theta, theta0) >= 0)
+is_feasible.mistake_table(
+    at_least_zero=(lambda scores: all(scores >= 0),
+        "A score of 0 or more is accepted, so points may stand on the road. Which score marks the margin's edge?"),
+    above_zero=(lambda scores: all(scores > 0),
+        "This asks only whether every prediction is right. The rule also keeps the points out of the margin."),
+    edge_excluded=(lambda scores: all(scores > 1),
+        "A point exactly on its edge is turned away, but the rule allows it. Check your comparison."),
+    on_average=(lambda scores: scores.mean() >= 1,
+        "The scores are pooled, so a safe point can cover for an offender. The rule applies to each point."),
+    one_for_each_point=(lambda scores: scores >= 1,
+        "This is one answer for each point. Combine them into one answer for the whole data set."),
+    labels_ignored=(lambda X, theta, theta0: all(X @ theta + theta0 >= 1),
+        "The labels play no part, so negative points are asked to be on the positive side. Test the scores."),
+    either_side=(lambda X, theta, theta0: all(abs(X @ theta + theta0) >= 1),
+        "A point passes if it is off the road on either side. It must also be on its own side: use its label."),
+    theta0_mishandled=(lambda X, y, theta: is_feasible(X, y, theta, 0),
+        "This is right only when θ₀ is 0. Check that θ₀ is added, with its own sign, before the label multiplies."),
+    must_touch=(lambda scores: scores.min() == 1,
+        "You ask for a point exactly on an edge. A street with room to spare is feasible too."),
+)  # fmt: skip
 
-
-@is_feasible.mistake
-def above_zero(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """This asks only whether every prediction is right. The rule also keeps the points out of the margin."""
-    return all(scores(X, y, theta, theta0) > 0)
-
-
-@is_feasible.mistake
-def edge_excluded(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """A point exactly on its edge is turned away, but the rule allows it. Check your comparison."""
-    return all(scores(X, y, theta, theta0) > 1)
-
-
-@is_feasible.mistake
-def any_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """One good point is enough to make your function say True. How many points must obey the rule?"""
-    return any(scores(X, y, theta, theta0) >= 1)
-
-
-@is_feasible.mistake
-def on_average(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """The scores are pooled, so a safe point can cover for an offender. The rule applies to each point."""
-    return scores(X, y, theta, theta0).mean() >= 1
-
-
-@is_feasible.mistake
-def first_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """Only the first point is tested. In a loop, you cannot return True until you have seen them all."""
-    return scores(X, y, theta, theta0)[0] >= 1
-
-
-@is_feasible.mistake
-def last_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """Only the last point counts. In a loop, a later point must not overwrite an earlier failure."""
-    return scores(X, y, theta, theta0)[-1] >= 1
-
-
-@is_feasible.mistake
-def one_for_each_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """This is one answer for each point. Combine them into one answer for the whole data set."""
-    return scores(X, y, theta, theta0) >= 1
-
-
-@is_feasible.mistake
-def is_feasible_labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """The labels play no part, so negative points are asked to be on the positive side. Test the scores."""
-    return all(X @ theta + theta0 >= 1)
-
-
-@is_feasible.mistake
-def either_side(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """A point passes if it is off the road on either side. It must also be on its own side: use its label."""
-    return all(abs(X @ theta + theta0) >= 1)
-
-
-@is_feasible.mistake
-def theta0_mishandled(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """This is right only when θ₀ is 0. Check that θ₀ is added, with its own sign, before the label multiplies."""
-    return is_feasible(X, y, theta, 0)
-
-
-@is_feasible.mistake
-def must_touch(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """You ask for a point exactly on an edge. A street with room to spare is feasible too."""
-    return scores(X, y, theta, theta0).min() == 1
-
-
-@is_feasible.mistake
-def offenders_found(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """True and False are the wrong way round: your function says whether some point breaks the rule."""
-    return not is_feasible(X, y, theta, theta0)
-
-
-@is_feasible.mistake
-def all_before_comparing(X: Matrix, y: Vector, theta: Vector, theta0: float) -> bool:
-    """`all` is applied to the scores themselves, and only asks that none is 0. Compare first, inside the brackets."""
-    return all(scores(X, y, theta, theta0)) >= 1
+is_feasible.bug_table(
+    any_point=(lambda scores: any(scores >= 1),
+        "One good point is enough to make your function say True. How many points must obey the rule?"),
+    first_point_only=(lambda scores: scores[0] >= 1,
+        "Only the first point is tested. In a loop, you cannot return True until you have seen them all."),
+    last_point_only=(lambda scores: scores[-1] >= 1,
+        "Only the last point counts. In a loop, a later point must not overwrite an earlier failure."),
+    offenders_found=(lambda is_feasible: not is_feasible,
+        "True and False are the wrong way round: your function says whether some point breaks the rule."),
+    all_before_comparing=(lambda scores: all(scores) >= 1,
+        "`all` is applied to the scores themselves, and only asks that none is 0. Compare first, inside the brackets."),
+)  # fmt: skip
 
 
 @question(inputs=directions, examples=[(np.array([1.5, -2]),), (np.array([1.0, 2, 2]),)])
@@ -267,65 +176,13 @@ def by_a_column(theta: Vector) -> Matrix:
     return 2 * (theta[None, :] @ theta[:, None] + 1e-12) ** -0.5
 
 
-@by_hand(decimals=2, on=(FOUR[2],))
-def width(theta: Vector) -> float:
-    return margin_width(theta)
+width = margin_width.by_hand(decimals=2, on=(FOUR[2],))
 
 
 @margin_width.mistake
-@width.mistake
-def half_width(theta: Vector) -> float:
-    """This is the distance from the boundary to one edge. The width runs from edge to edge."""
-    return margin_width(theta) / 2
-
-
-@margin_width.mistake
-@width.mistake
 def norm_squared(theta: Vector) -> float:
     """You divided by ‖θ‖², which belongs to the objective. The width needs the length of θ: take the root."""
     return 2 / (theta @ theta)
-
-
-@margin_width.mistake
-@width.mistake
-def absolute_values(theta: Vector) -> float:
-    """The length of θ is not the sum of the sizes of its entries. Use Pythagoras."""
-    return 2 / abs(theta).sum()
-
-
-@margin_width.mistake
-@width.mistake
-def sum_squared(theta: Vector) -> float:
-    """The entries of θ are added before they are squared, so they can cancel. Square each entry first."""
-    return 2 / abs(theta.sum())
-
-
-@margin_width.mistake
-@width.mistake
-def upside_down(theta: Vector) -> float:
-    """The fraction is upside down. A longer θ should give a narrower street."""
-    return 1 / margin_width(theta)
-
-
-@margin_width.mistake
-@width.mistake
-def norm_only(theta: Vector) -> float:
-    """This is ‖θ‖, the rate at which θᵀx + θ₀ grows as you cross the street. How far is it from −1 to +1?"""
-    return math.hypot(*theta)
-
-
-@margin_width.mistake
-@width.mistake
-def times_norm(theta: Vector) -> float:
-    """You multiplied by ‖θ‖. A longer θ should give a narrower street."""
-    return 2 * math.hypot(*theta)
-
-
-@margin_width.mistake
-@width.mistake
-def the_objective(theta: Vector) -> float:
-    """This is ½‖θ‖², which the SVM minimises. The question asks for the distance between the edges."""
-    return theta @ theta / 2
 
 
 @width.mistake
@@ -334,59 +191,35 @@ def theta0_in_norm(theta: Vector) -> float:
     return margin_width(np.append(theta, FOUR[3]))
 
 
-@margin_width.mistake
-def entry_by_entry(theta: Vector) -> Vector:
-    """You divided by each entry of θ in turn. ‖θ‖ is one number, the length of the whole vector."""
-    return 2 / abs(theta)
+margin_width.mistake_table(
+    half_width=(lambda margin_width: margin_width / 2,
+        "This is the distance from the boundary to one edge. The width runs from edge to edge."),
+    absolute_values=(lambda theta: 2 / abs(theta).sum(),
+        "The length of θ is not the sum of the sizes of its entries. Use Pythagoras."),
+    sum_squared=(lambda theta: 2 / abs(theta.sum()),
+        "The entries of θ are added before they are squared, so they can cancel. Square each entry first."),
+    upside_down=(lambda margin_width: 1 / margin_width,
+        "The fraction is upside down. A longer θ should give a narrower street."),
+    norm_only=(lambda theta: math.hypot(*theta),
+        "This is ‖θ‖, the rate at which θᵀx + θ₀ grows as you cross the street. How far is it from −1 to +1?"),
+    times_norm=(lambda theta: 2 * math.hypot(*theta),
+        "You multiplied by ‖θ‖. A longer θ should give a narrower street."),
+    the_objective=(lambda theta: theta @ theta / 2,
+        "This is ½‖θ‖², which the SVM minimises. The question asks for the distance between the edges."),
+    entry_by_entry=(lambda theta: 2 / abs(theta),
+        "You divided by each entry of θ in turn. ‖θ‖ is one number, the length of the whole vector."),
+)  # fmt: skip
 
-
-@margin_width.mistake
-def number_of_entries(theta: Vector) -> float:
-    """`len` counts the entries of θ. ‖θ‖ is its length as an arrow."""
-    return 2 / len(theta)
-
-
-@margin_width.mistake
-def first_entry_dropped(theta: Vector) -> float:
-    """The first entry of `theta` is left out. Here θ₀ is kept apart, so every entry counts."""
-    return margin_width(theta[1:])
+margin_width.bug_table(
+    number_of_entries=(lambda theta: 2 / len(theta), "`len` counts the entries of θ. ‖θ‖ is its length as an arrow."),
+    first_entry_dropped=(lambda theta: margin_width(theta[1:]),
+        "The first entry of `theta` is left out. Here θ₀ is kept apart, so every entry counts."),
+)  # fmt: skip
 
 
 @by_hand(decimals=2, own="my_numbers")
 def my_width(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
     return margin_width(theta / scores(X, y, theta, theta0).min())
-
-
-@my_width.mistake
-def not_rescaled(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """This is the width of the line as it was given. Find its smallest score, and rescale θ first."""
-    return margin_width(theta)
-
-
-@my_width.mistake
-def my_width_half_width(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """This is the distance from the boundary to one edge. The width runs from edge to edge."""
-    return my_width(X, y, theta, theta0) / 2
-
-
-@my_width.mistake
-def scaled_up(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """You made θ longer, and the street narrower. Which way must the scale go to bring the smallest score to 1?"""
-    return margin_width(theta * scores(X, y, theta, theta0).min())
-
-
-@my_width.mistake
-def farthest_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """You widened the street until it reached the farthest point, so the others are on the road. Which point
-    does it meet first?"""
-    return margin_width(theta / scores(X, y, theta, theta0).max())
-
-
-@my_width.mistake
-def middle_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """Your street reaches the nearest point of one class, but runs over a point of the other. Compare all
-    three scores."""
-    return margin_width(theta / np.median(scores(X, y, theta, theta0)))
 
 
 @my_width.mistake
@@ -397,16 +230,24 @@ def boundary_moved(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
     return (s[y == 1].min() + s[y == -1].min()) / math.hypot(*theta)
 
 
-@my_width.mistake
-def my_width_norm_squared(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """You divided by ‖θ‖², which belongs to the objective. The width needs the length of θ: take the root."""
-    return norm_squared(theta / scores(X, y, theta, theta0).min())
-
-
-@my_width.mistake
-def my_width_theta0_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """θ₀ is missing from your scores. It does not enter the width, but it does decide how near each point is."""
-    return margin_width(theta / abs(X @ theta).min())
+my_width.mistake_table(
+    not_rescaled=(lambda theta: margin_width(theta),
+        "This is the width of the line as it was given. Find its smallest score, and rescale θ first."),
+    half_width=(lambda my_width: my_width / 2,
+        "This is the distance from the boundary to one edge. The width runs from edge to edge."),
+    scaled_up=(lambda X, y, theta, theta0: margin_width(theta * scores(X, y, theta, theta0).min()),
+        "You made θ longer, and the street narrower. Which way must the scale go to bring the smallest score to 1?"),
+    farthest_point=(lambda X, y, theta, theta0: margin_width(theta / scores(X, y, theta, theta0).max()),
+        "You widened the street until it reached the farthest point, so the others are on the road. Which point does "
+        "it meet first?"),
+    middle_point=(lambda X, y, theta, theta0: margin_width(theta / np.median(scores(X, y, theta, theta0))),
+        "Your street reaches the nearest point of one class, but runs over a point of the other. Compare all three "
+        "scores."),
+    norm_squared=(lambda X, y, theta, theta0: norm_squared(theta / scores(X, y, theta, theta0).min()),
+        "You divided by ‖θ‖², which belongs to the objective. The width needs the length of θ: take the root."),
+    theta0_dropped=(lambda X, theta: margin_width(theta / abs(X @ theta).min()),
+        "θ₀ is missing from your scores. It does not enter the width, but it does decide how near each point is."),
+)  # fmt: skip
 
 
 @choice
@@ -414,22 +255,13 @@ def preferred() -> str:
     return "c"
 
 
-@preferred.mistake
-def rule_forgotten() -> str:
-    """That candidate has the widest margin, but is it feasible? Hold its smallest score against the rule."""
-    return "a"
-
-
-@preferred.mistake
-def largest_score() -> str:
-    """Large scores come free: just scale θ up. Among feasible candidates, what does the SVM minimise?"""
-    return "b"
-
-
-@preferred.mistake
-def longer_theta() -> str:
-    """That candidate is feasible, but so are others. Work out the width of each."""
-    return "d"
+preferred.mistake_table(
+    rule_forgotten=("a",
+        "That candidate has the widest margin, but is it feasible? Hold its smallest score against the rule."),
+    largest_score=("b",
+        "Large scores come free: just scale θ up. Among feasible candidates, what does the SVM minimise?"),
+    longer_theta=("d", "That candidate is feasible, but so are others. Work out the width of each."),
+)  # fmt: skip
 
 
 @choice
@@ -437,22 +269,12 @@ def rule_at_zero() -> str:
     return "a"
 
 
-@rule_at_zero.mistake
-def twice_as_wide() -> str:
-    """Halving θ and θ₀ does keep every score at 0 or more. But what stops you from halving them again?"""
-    return "b"
-
-
-@rule_at_zero.mistake
-def touches_a_point() -> str:
-    """Such a line obeys the new rule, but is its ‖θ‖ the smallest? Try scaling θ and θ₀ down."""
-    return "c"
-
-
-@rule_at_zero.mistake
-def grows() -> str:
-    """We minimise ‖θ‖, so it grows only if the rule forces it to. Does the new rule care about scale?"""
-    return "d"
+rule_at_zero.mistake_table(
+    twice_as_wide=("b",
+        "Halving θ and θ₀ does keep every score at 0 or more. But what stops you from halving them again?"),
+    touches_a_point=("c", "Such a line obeys the new rule, but is its ‖θ‖ the smallest? Try scaling θ and θ₀ down."),
+    grows=("d", "We minimise ‖θ‖, so it grows only if the rule forces it to. Does the new rule care about scale?"),
+)  # fmt: skip
 
 
 @choice
@@ -460,25 +282,13 @@ def no_solution() -> set[str]:
     return {"b", "d"}
 
 
-@no_solution.mistake
-def gap_too_small() -> set[str]:
-    """In data set a the gap is tiny, but the rule is about scores, not distances. What does a long θ do to them?"""
-    return {"a", "b", "d"}
-
-
-@no_solution.mistake
-def through_the_origin() -> set[str]:
-    """Sketch data set c again. The classes need not be of equal size, and θ₀ lets the line leave the origin."""
-    return {"b", "c", "d"}
-
-
-@no_solution.mistake
-def crossing_missed() -> set[str]:
-    """In data set b, join the two points of each class. Which side would the place where they cross be on?"""
-    return {"d"}
-
-
-@no_solution.mistake
-def shared_point_missed() -> set[str]:
-    """In data set d, one point appears with both labels. Write down its two scores. How are they related?"""
-    return {"b"}
+no_solution.mistake_table(
+    gap_too_small=({"a", "b", "d"},
+        "In data set a the gap is tiny, but the rule is about scores, not distances. What does a long θ do to them?"),
+    through_the_origin=({"b", "c", "d"},
+        "Sketch data set c again. The classes need not be of equal size, and θ₀ lets the line leave the origin."),
+    crossing_missed=({"d"},
+        "In data set b, join the two points of each class. Which side would the place where they cross be on?"),
+    shared_point_missed=({"b"},
+        "In data set d, one point appears with both labels. Write down its two scores. How are they related?"),
+)  # fmt: skip

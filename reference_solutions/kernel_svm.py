@@ -1,10 +1,10 @@
 """The kernel SVM: a prediction is a weighted vote of the support vectors."""
 
-import math
-
 import numpy as np
 
 from mlbank.exercise import Cases, Function, Matrix, Rng, Vector, by_hand, choice, question
+
+from .shared.kernels import rbf_kernel as rbf_kernel
 
 XOR = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]), np.array([1, -1, -1, 1])
 
@@ -20,40 +20,17 @@ def not_squared(X: Matrix, y: Vector) -> Vector:
     return 1 + X @ X[0]
 
 
-@kernel_values.mistake
-def constant_dropped(X: Matrix, y: Vector) -> Vector:
-    """The 1 inside the bracket is missing."""
-    return (X @ X[0]) ** 2
-
-
-@kernel_values.mistake
-def constant_outside(X: Matrix, y: Vector) -> Vector:
-    """The 1 is added after squaring. It belongs inside the bracket."""
-    return 1 + (X @ X[0]) ** 2
-
-
-@kernel_values.mistake
-def kernel_values_linear_kernel(X: Matrix, y: Vector) -> Vector:
-    """These are the inner products. Put each into the kernel's formula."""
-    return X @ X[0]
-
-
-@kernel_values.mistake
-def labels_included(X: Matrix, y: Vector) -> Vector:
-    """A square cannot be negative. The labels belong to the votes, not to the kernel."""
-    return y * kernel_values(X, y)
-
-
-@kernel_values.mistake
-def minus_lost(X: Matrix, y: Vector) -> Vector:
-    """Look again at the opposite corner. What is the sign of its inner product with (1, 1)?"""
-    return (1 + abs(X @ X[0])) ** 2
-
-
-@kernel_values.mistake
-def minus_kept(X: Matrix, y: Vector) -> Vector:
-    """A square cannot be negative. Look again at the opposite corner."""
-    return np.sign(not_squared(X, y)) * kernel_values(X, y)
+kernel_values.mistake_table(
+    constant_dropped=(lambda X: (X @ X[0]) ** 2, "The 1 inside the bracket is missing."),
+    constant_outside=(lambda X: 1 + (X @ X[0]) ** 2, "The 1 is added after squaring. It belongs inside the bracket."),
+    linear_kernel=(lambda X: X @ X[0], "These are the inner products. Put each into the kernel's formula."),
+    labels_included=(lambda kernel_values, y: y * kernel_values,
+        "A square cannot be negative. The labels belong to the votes, not to the kernel."),
+    minus_lost=(lambda X: (1 + abs(X @ X[0])) ** 2,
+        "Look again at the opposite corner. What is the sign of its inner product with (1, 1)?"),
+    minus_kept=(lambda kernel_values, X, y: np.sign(not_squared(X, y)) * kernel_values,
+        "A square cannot be negative. Look again at the opposite corner."),
+)  # fmt: skip
 
 
 @by_hand(on=XOR, decimals=3)
@@ -61,40 +38,20 @@ def xor_lam(X: Matrix, y: Vector) -> float:
     return 1 / (y @ kernel_values(X, y))
 
 
-@xor_lam.mistake
-def xor_lam_labels_ignored(X: Matrix, y: Vector) -> float:
-    """All four corners vote for +1 in your sum. Each vote should carry its corner's label."""
-    return 1 / kernel_values(X, y).sum()
-
-
-@xor_lam.mistake
-def own_vote_only(X: Matrix, y: Vector) -> float:
-    """You count only the corner's vote for itself. The other three vote too, and do not quite cancel."""
-    return 1 / kernel_values(X, y)[0]
-
-
-@xor_lam.mistake
-def opposite_corner_against(X: Matrix, y: Vector) -> float:
-    """The other three corners all vote against in your sum. Check the opposite corner's label and kernel value."""
-    return 1 / (kernel_values(X, y) @ [1, -1, -1, -1])
-
-
-@xor_lam.mistake
-def opposite_corner_silent(X: Matrix, y: Vector) -> float:
-    """The opposite corner is missing from your sum. It is far away, but its kernel value is not 0."""
-    return 1 / (y[:3] @ kernel_values(X, y)[:3])
-
-
-@xor_lam.mistake
-def not_inverted(X: Matrix, y: Vector) -> float:
-    """This is the number that multiplies λ in the vote. One step is left: solve for λ."""
-    return y @ kernel_values(X, y)
-
-
-@xor_lam.mistake
-def shares_of_one(X: Matrix, y: Vector) -> float:
-    """The multipliers need not add up to 1. It is the decision value at (1, 1) that must be 1."""
-    return 1 / len(y)
+xor_lam.mistake_table(
+    labels_ignored=(lambda X, y: 1 / kernel_values(X, y).sum(),
+        "All four corners vote for +1 in your sum. Each vote should carry its corner's label."),
+    own_vote_only=(lambda X, y: 1 / kernel_values(X, y)[0],
+        "You count only the corner's vote for itself. The other three vote too, and do not quite cancel."),
+    opposite_corner_against=(lambda X, y: 1 / (kernel_values(X, y) @ [1, -1, -1, -1]),
+        "The other three corners all vote against in your sum. Check the opposite corner's label and kernel value."),
+    opposite_corner_silent=(lambda X, y: 1 / (y[:3] @ kernel_values(X, y)[:3]),
+        "The opposite corner is missing from your sum. It is far away, but its kernel value is not 0."),
+    not_inverted=(lambda X, y: y @ kernel_values(X, y),
+        "This is the number that multiplies λ in the vote. One step is left: solve for λ."),
+    shares_of_one=(lambda y: 1 / len(y),
+        "The multipliers need not add up to 1. It is the decision value at (1, 1) that must be 1."),
+)  # fmt: skip
 
 
 @choice
@@ -102,28 +59,16 @@ def xor_formula() -> str:
     return "d"
 
 
-@xor_formula.mistake
-def fits_the_corners() -> str:
-    """This is right at the four corners, but not elsewhere. What do the four votes add up to at (0, 0)?"""
-    return "a"
-
-
-@xor_formula.mistake
-def xor_formula_labels_ignored() -> str:
-    """This is never negative: it is the sum with every label taken as +1. Two of the votes are subtracted."""
-    return "b"
-
-
-@xor_formula.mistake
-def cross_term_once() -> str:
-    """The signs are right, but what is this at (1, 1)? Check λ, and the coefficient of x₁x₂ in each square."""
-    return "c"
-
-
-@xor_formula.mistake
-def squares_left_over() -> str:
-    """This fits the corners, but so do other formulas. Expand the four votes: what becomes of x₁² and x₂²?"""
-    return "e"
+xor_formula.mistake_table(
+    fits_the_corners=("a",
+        "This is right at the four corners, but not elsewhere. What do the four votes add up to at (0, 0)?"),
+    labels_ignored=("b",
+        "This is never negative: it is the sum with every label taken as +1. Two of the votes are subtracted."),
+    cross_term_once=("c",
+        "The signs are right, but what is this at (1, 1)? Check λ, and the coefficient of x₁x₂ in each square."),
+    squares_left_over=("e",
+        "This fits the corners, but so do other formulas. Expand the four votes: what becomes of x₁² and x₂²?"),
+)  # fmt: skip
 
 
 @by_hand(own="my_numbers")
@@ -131,66 +76,29 @@ def my_value(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> flo
     return (lam * y) @ (1 + X @ x) ** 2 + theta0
 
 
-@my_value.mistake
-def my_value_labels_ignored(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """The labels play no part, so every point votes for +1. Each vote should carry its point's label."""
-    return my_value(X, abs(y), lam, theta0, x)
-
-
-@my_value.mistake
-def my_value_multipliers_ignored(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """The multipliers play no part, so every point speaks equally loudly. Weight each vote by its λ."""
-    return my_value(X, y, np.ones(len(y)), theta0, x)
-
-
-@my_value.mistake
-def my_value_theta0_inside(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """θ₀ is added once for each training point. Add it once, after the sum."""
-    return my_value(X, y, lam, len(y) * theta0, x)
-
-
-@my_value.mistake
-def my_value_theta0_dropped(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """θ₀ has no effect. Either it is left out, or it is inside each vote, where the labels cancel it. Add it
-    after the sum."""
-    return my_value(X, y, lam, 0, x)
-
-
-@my_value.mistake
-def my_value_minus_theta0(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the formula for f."""
-    return my_value(X, y, lam, -theta0, x)
-
-
-@my_value.mistake
-def my_value_linear_kernel(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """The square is missing: your votes use xᵀz or 1 + xᵀz, which can only give a straight boundary."""
-    return float((lam * y) @ X @ x) + theta0
-
-
-@my_value.mistake
-def my_value_sign_of_each_term(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """You take the sign of each vote, so a faint voice counts as much as a loud one. Add up the votes as
-    they are."""
-    return np.sign(lam * y).sum() + theta0
-
-
-@my_value.mistake
-def my_value_constant_dropped(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """The kernel's 1 is missing, or is added after squaring. It belongs inside the bracket."""
-    return (lam * y) @ (X @ x) ** 2 + theta0
-
-
-@my_value.mistake
-def my_value_minus_kept(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """One bracket is negative, and its square came out negative too. Only the label gives a vote its sign."""
-    return (lam * y) @ ((1 + X @ x) * abs(1 + X @ x)) + theta0
-
-
-@my_value.mistake
-def my_value_sign_only(X: Matrix, y: Vector, lam: Vector, theta0: float, x: Vector) -> float:
-    """This is a label. The question asks for the decision value, before its sign is taken."""
-    return np.sign(my_value(X, y, lam, theta0, x))
+my_value.mistake_table(
+    labels_ignored=(lambda X, y, lam, theta0, x: my_value(X, abs(y), lam, theta0, x),
+        "The labels play no part, so every point votes for +1. Each vote should carry its point's label."),
+    multipliers_ignored=(lambda X, y, theta0, x: my_value(X, y, np.ones(len(y)), theta0, x),
+        "The multipliers play no part, so every point speaks equally loudly. Weight each vote by its λ."),
+    theta0_inside=(lambda X, y, lam, theta0, x: my_value(X, y, lam, len(y) * theta0, x),
+        "θ₀ is added once for each training point. Add it once, after the sum."),
+    theta0_dropped=(lambda X, y, lam, x: my_value(X, y, lam, 0, x),
+        "θ₀ has no effect. Either it is left out, or it is inside each vote, where the labels cancel it. Add it after "
+        "the sum."),
+    minus_theta0=(lambda X, y, lam, theta0, x: my_value(X, y, lam, -theta0, x),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the formula for f."),
+    linear_kernel=(lambda X, y, lam, theta0, x: float((lam * y) @ X @ x) + theta0,
+        "The square is missing: your votes use xᵀz or 1 + xᵀz, which can only give a straight boundary."),
+    sign_of_each_term=(lambda y, lam, theta0: np.sign(lam * y).sum() + theta0,
+        "You take the sign of each vote, so a faint voice counts as much as a loud one. Add up the votes as they are."),
+    constant_dropped=(lambda X, y, lam, theta0, x: (lam * y) @ (X @ x) ** 2 + theta0,
+        "The kernel's 1 is missing, or is added after squaring. It belongs inside the bracket."),
+    minus_kept=(lambda X, y, lam, theta0, x: (lam * y) @ ((1 + X @ x) * abs(1 + X @ x)) + theta0,
+        "One bracket is negative, and its square came out negative too. Only the label gives a vote its sign."),
+    sign_only=(lambda my_value: np.sign(my_value),
+        "This is a label. The question asks for the decision value, before its sign is taken."),
+)  # fmt: skip
 
 
 # These two stand for the notebook's given functions of the same names.
@@ -303,67 +211,38 @@ def sign_of_each_term(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta
 
 
 @decision_values.mistake
-def votes_averaged(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """The votes are averaged. They should be added up, or θ₀ counts for too much."""
-    return decision_values(kernel, X, y, lam / len(y), theta0, X_new)
-
-
-@decision_values.mistake
-def kernel_fixed(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You always call `fading`. Call the argument `kernel`, so that any kernel can be used."""
-    return decision_values(fading, X, y, lam, theta0, X_new)
-
-
-@decision_values.mistake
-def training_points(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You give one result for each training point. The points to classify are the rows of `X_new`."""
-    return decision_values(kernel, X, y, lam, theta0, X)
-
-
-@decision_values.mistake
-def last_vote_only(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """Only the last training point is heard. Add each vote to the total, rather than replacing it."""
-    return votes(kernel, X, y, lam, X_new)[:, -1] + theta0
-
-
-@decision_values.mistake
 def total_not_reset(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
     """Only the first result can be trusted: each one includes the votes for the points before it. Start the
     total afresh for each new point."""
     return np.cumsum(votes(kernel, X, y, lam, X_new).sum(axis=1)) + theta0
 
 
-@decision_values.mistake
-def first_point_only(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """Only the first new point gets a result. Is your `return` inside the loop?"""
-    return decision_values(kernel, X, y, lam, theta0, X_new[:1])
+decision_values.mistake_table(
+    votes_averaged=(lambda kernel, X, y, lam, theta0, X_new: decision_values(kernel, X, y, lam / len(y), theta0, X_new),
+        "The votes are averaged. They should be added up, or θ₀ counts for too much."),
+    last_vote_only=(lambda kernel, X, y, lam, theta0, X_new: votes(kernel, X, y, lam, X_new)[:, -1] + theta0,
+        "Only the last training point is heard. Add each vote to the total, rather than replacing it."),
+    one_total=(lambda kernel, X, y, lam, theta0, X_new: votes(kernel, X, y, lam, X_new).sum() + theta0,
+        "The votes for all the new points are added into one number. Each new point needs its own sum."),
+)  # fmt: skip
+
+decision_values.bug_table(
+    kernel_fixed=(lambda X, y, lam, theta0, X_new: decision_values(fading, X, y, lam, theta0, X_new),
+        "You always call `fading`. Call the argument `kernel`, so that any kernel can be used."),
+    training_points=(lambda kernel, X, y, lam, theta0: decision_values(kernel, X, y, lam, theta0, X),
+        "You give one result for each training point. The points to classify are the rows of `X_new`."),
+    first_point_only=(lambda kernel, X, y, lam, theta0, X_new: decision_values(kernel, X, y, lam, theta0, X_new[:1]),
+        "Only the first new point gets a result. Is your `return` inside the loop?"),
+    sign_only=(lambda decision_values: labels(decision_values),
+        "These are predictions. This function should return the decision values, before their signs are taken."),
+    not_added_up=(lambda kernel, X, y, lam, theta0, X_new: votes(kernel, X, y, lam, X_new) + theta0,
+        "You return every vote separately. Add up the votes for each new point."),
+    wrong_axis=(lambda kernel, X, y, lam, theta0, X_new: votes(kernel, X, y, lam, X_new).sum(axis=0) + theta0,
+        "You add over the new points. The sum runs over the training points: check the axis."),
+)  # fmt: skip
 
 
-@decision_values.mistake
-def sign_only(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """These are predictions. This function should return the decision values, before their signs are taken."""
-    return labels(decision_values(kernel, X, y, lam, theta0, X_new))
-
-
-@decision_values.mistake
-def not_added_up(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Matrix:
-    """You return every vote separately. Add up the votes for each new point."""
-    return votes(kernel, X, y, lam, X_new) + theta0
-
-
-@decision_values.mistake
-def wrong_axis(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You add over the new points. The sum runs over the training points: check the axis."""
-    return votes(kernel, X, y, lam, X_new).sum(axis=0) + theta0
-
-
-@decision_values.mistake
-def one_total(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> float:
-    """The votes for all the new points are added into one number. Each new point needs its own sum."""
-    return votes(kernel, X, y, lam, X_new).sum() + theta0
-
-
-@decision_values.mistake
+@decision_values.bug
 def whole_arrays(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
     """`kernel` takes two single points and gives one number. Call it for each pair of rows, not on all of X."""
     return np.array([np.sum(lam * y * kernel(X, x)) + theta0 for x in X_new])
@@ -385,50 +264,6 @@ def by_arithmetic(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: f
 
 
 @predict.mistake
-def tie_as_zero(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """A decision value of exactly 0 gets the label 0, as `np.sign` gives. Which label should a tie get?"""
-    return np.sign(decision_values(kernel, X, y, lam, theta0, X_new))
-
-
-@predict.mistake
-def tie_as_negative(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """A decision value of exactly 0 gets the label −1. Check your comparison against the rule for ties."""
-    return -labels(-decision_values(kernel, X, y, lam, theta0, X_new))
-
-
-@predict.mistake
-def zero_and_one(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You return 0 and 1, or False and True. The labels of an SVM are −1 and +1."""
-    return decision_values(kernel, X, y, lam, theta0, X_new) >= 0
-
-
-@predict.mistake
-def threshold_of_a_half(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You compare with 0.5, as for a probability. A decision value is not one: only its sign counts."""
-    return labels(decision_values(kernel, X, y, lam, theta0, X_new) - 0.5)
-
-
-@predict.mistake
-def threshold_at_the_margin(
-    kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix
-) -> Vector:
-    """You compare with 1, the edge of the margin. A prediction depends only on the side of the boundary."""
-    return labels(decision_values(kernel, X, y, lam, theta0, X_new) - 1)
-
-
-@predict.mistake
-def values_returned(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """These are the decision values. One step is left: turn each into a label."""
-    return decision_values(kernel, X, y, lam, theta0, X_new)
-
-
-@predict.mistake
-def predict_labels_ignored(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """The labels play no part, so every point votes for +1. Each vote should carry its point's label."""
-    return labels(labels_ignored(kernel, X, y, lam, theta0, X_new))
-
-
-@predict.mistake
 def predict_multipliers_ignored(
     kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix
 ) -> Vector:
@@ -436,35 +271,36 @@ def predict_multipliers_ignored(
     return labels(multipliers_ignored(kernel, X, y, lam, theta0, X_new))
 
 
-@predict.mistake
-def predict_theta0_inside(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """θ₀ is added once for each training point. Add it once, after the sum."""
-    return labels(theta0_inside(kernel, X, y, lam, theta0, X_new))
+predict.mistake_table(
+    tie_as_negative=(lambda decision_values: -labels(-decision_values),
+        "A decision value of exactly 0 gets the label −1. Check your comparison against the rule for ties."),
+    threshold_of_a_half=(lambda decision_values: labels(decision_values - 0.5),
+        "You compare with 0.5, as for a probability. A decision value is not one: only its sign counts."),
+    threshold_at_the_margin=(lambda decision_values: labels(decision_values - 1),
+        "You compare with 1, the edge of the margin. A prediction depends only on the side of the boundary."),
+    values_returned=(lambda decision_values: decision_values,
+        "These are the decision values. One step is left: turn each into a label."),
+    labels_ignored=(lambda kernel, X, y, lam, theta0, X_new: labels(labels_ignored(kernel, X, y, lam, theta0, X_new)),
+        "The labels play no part, so every point votes for +1. Each vote should carry its point's label."),
+    theta0_inside=(lambda kernel, X, y, lam, theta0, X_new: labels(theta0_inside(kernel, X, y, lam, theta0, X_new)),
+        "θ₀ is added once for each training point. Add it once, after the sum."),
+    theta0_twice=(lambda decision_values, theta0: labels(decision_values + theta0),
+        "θ₀ is added a second time. The decision values already include it."),
+    theta0_dropped=(lambda kernel, X, y, lam, theta0, X_new: labels(theta0_dropped(kernel, X, y, lam, theta0, X_new)),
+        "θ₀ has no effect. Either it is left out, or it is inside each vote, where the labels cancel it. Add it after "
+        "the sum."),
+    minus_theta0=(lambda kernel, X, y, lam, theta0, X_new: labels(minus_theta0(kernel, X, y, lam, theta0, X_new)),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the formula for f."),
+    linear_kernel=(lambda kernel, X, y, lam, theta0, X_new: labels(linear_kernel(kernel, X, y, lam, theta0, X_new)),
+        "You use the plain inner product in place of the kernel, which can only give a straight boundary."),
+)  # fmt: skip
 
-
-@predict.mistake
-def theta0_twice(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """θ₀ is added a second time. The decision values already include it."""
-    return labels(decision_values(kernel, X, y, lam, theta0, X_new) + theta0)
-
-
-@predict.mistake
-def predict_theta0_dropped(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """θ₀ has no effect. Either it is left out, or it is inside each vote, where the labels cancel it. Add it
-    after the sum."""
-    return labels(theta0_dropped(kernel, X, y, lam, theta0, X_new))
-
-
-@predict.mistake
-def predict_minus_theta0(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the formula for f."""
-    return labels(minus_theta0(kernel, X, y, lam, theta0, X_new))
-
-
-@predict.mistake
-def predict_linear_kernel(kernel: Function, X: Matrix, y: Vector, lam: Vector, theta0: float, X_new: Matrix) -> Vector:
-    """You use the plain inner product in place of the kernel, which can only give a straight boundary."""
-    return labels(linear_kernel(kernel, X, y, lam, theta0, X_new))
+predict.bug_table(
+    tie_as_zero=(lambda decision_values: np.sign(decision_values),
+        "A decision value of exactly 0 gets the label 0, as `np.sign` gives. Which label should a tie get?"),
+    zero_and_one=(lambda decision_values: decision_values >= 0,
+        "You return 0 and 1, or False and True. The labels of an SVM are −1 and +1."),
+)  # fmt: skip
 
 
 @predict.mistake
@@ -476,135 +312,18 @@ def predict_sign_of_each_term(
     return labels(sign_of_each_term(kernel, X, y, lam, theta0, X_new))
 
 
-def pairs_and_widths(rng: Rng) -> Cases:
-    for d in (2, 3, 1, 5):
-        yield rng.normal(size=d), rng.normal(size=d), rng.uniform(0.05, 0.4)
-    x = rng.integers(-3, 4, size=2).astype(float)
-    yield x, x.copy(), 0.5
-    yield x, x + np.array([1, -2]), 0.25
-    yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), float(rng.integers(2, 5))
-
-
-@question(inputs=pairs_and_widths, examples=[(np.array([2.0, -1]), np.array([1.0, 4]), 0.1)])
-def rbf_kernel(x: Vector, z: Vector, gamma: float) -> float:
-    return np.exp(-gamma * np.sum((x - z) ** 2))
-
-
-@rbf_kernel.alternative
-def with_the_math_module(x: Vector, z: Vector, gamma: float) -> float:
-    return math.exp(-gamma * math.dist(x, z) ** 2)
-
-
-@rbf_kernel.alternative
-def from_inner_products(x: Vector, z: Vector, gamma: float) -> float:
-    return np.exp(gamma * (2 * x @ z - x @ x - z @ z))
-
-
-@rbf_kernel.mistake
-def distance_not_squared(x: Vector, z: Vector, gamma: float) -> float:
-    """The exponent holds the distance, not its square. `np.linalg.norm` has already taken a square root."""
-    return np.exp(-gamma * np.linalg.norm(x - z))
-
-
-@rbf_kernel.mistake
-def exponent_sign(x: Vector, z: Vector, gamma: float) -> float:
-    """Your value grows as the points move apart, and it should fade. Check the sign of the exponent."""
-    return rbf_kernel(x, z, -gamma)
-
-
-@rbf_kernel.mistake
-def gamma_ignored(x: Vector, z: Vector, gamma: float) -> float:
-    """The argument `gamma` is never used."""
-    return rbf_kernel(x, z, 1)
-
-
-@rbf_kernel.mistake
-def gamma_as_sigma(x: Vector, z: Vector, gamma: float) -> float:
-    """You use the form with 2σ² in a denominator, with γ in place of σ. Here γ simply multiplies."""
-    return rbf_kernel(x, z, 1 / (2 * gamma**2))
-
-
-@rbf_kernel.mistake
-def divided_by_gamma(x: Vector, z: Vector, gamma: float) -> float:
-    """You divide by γ. It multiplies the squared distance."""
-    return rbf_kernel(x, z, 1 / gamma)
-
-
-@rbf_kernel.mistake
-def exponent_halved(x: Vector, z: Vector, gamma: float) -> float:
-    """There is a ½ in your exponent, as in the normal density. Here γ already includes it."""
-    return rbf_kernel(x, z, gamma / 2)
-
-
-@rbf_kernel.mistake
-def gamma_outside(x: Vector, z: Vector, gamma: float) -> float:
-    """γ multiplies your result. It belongs in the exponent."""
-    return gamma * rbf_kernel(x, z, 1)
-
-
-@rbf_kernel.mistake
-def square_outside(x: Vector, z: Vector, gamma: float) -> float:
-    """The square is applied to the exponential. Check your brackets: it belongs on the distance."""
-    return distance_not_squared(x, z, gamma) ** 2
-
-
-@rbf_kernel.mistake
-def sum_then_square(x: Vector, z: Vector, gamma: float) -> float:
-    """You add the differences and then square, so they can cancel. Square each difference first."""
-    return np.exp(-gamma * np.sum(x - z) ** 2)
-
-
-@rbf_kernel.mistake
-def difference_of_squares(x: Vector, z: Vector, gamma: float) -> float:
-    """‖x − z‖² is not ‖x‖² − ‖z‖². Subtract the points first, then square."""
-    return np.exp(-gamma * np.sum(x**2 - z**2))
-
-
-@rbf_kernel.mistake
-def not_summed(x: Vector, z: Vector, gamma: float) -> Vector:
-    """You get one value for each coordinate. The squared distance adds them up, inside the exponential."""
-    return np.exp(-gamma * (x - z) ** 2)
-
-
-@rbf_kernel.mistake
-def summed_outside(x: Vector, z: Vector, gamma: float) -> float:
-    """The sum over the coordinates is outside the exponential. It belongs inside."""
-    return not_summed(x, z, gamma).sum()
-
-
-@rbf_kernel.mistake
-def mean_for_sum(x: Vector, z: Vector, gamma: float) -> float:
-    """You average the squared differences. A squared distance is their sum."""
-    return rbf_kernel(x, z, gamma / len(x))
-
-
-@rbf_kernel.mistake
-def no_exponential(x: Vector, z: Vector, gamma: float) -> float:
-    """This is the exponent. One step is left."""
-    return -gamma * np.sum((x - z) ** 2)
-
-
 @choice
 def large_gamma() -> str:
     return "a"
 
 
-@large_gamma.mistake
-def nearest_neighbour() -> str:
-    """The nearest point is the loudest, but how loud is it? Work out K when γ‖x − z‖² is large."""
-    return "b"
-
-
-@large_gamma.mistake
-def gamma_as_width() -> str:
-    """That is what a very small γ does. Does a larger γ make a voice carry further, or less far?"""
-    return "c"
-
-
-@large_gamma.mistake
-def training_error_trusted() -> str:
-    """Each training point is right because it hears its own voice. Whose voice does a new point hear?"""
-    return "d"
+large_gamma.mistake_table(
+    nearest_neighbour=("b",
+        "The nearest point is the loudest, but how loud is it? Work out K when γ‖x − z‖² is large."),
+    gamma_as_width=("c", "That is what a very small γ does. Does a larger γ make a voice carry further, or less far?"),
+    training_error_trusted=("d",
+        "Each training point is right because it hears its own voice. Whose voice does a new point hear?"),
+)  # fmt: skip
 
 
 @choice
@@ -612,20 +331,11 @@ def island() -> str:
     return "c"
 
 
-@island.mistake
-def c_as_tolerance() -> str:
-    """C is the price of a violation, not an allowance for one. How loud must one point be to outvote all
-    its neighbours?"""
-    return "a"
-
-
-@island.mistake
-def smaller_island() -> str:
-    """That makes the island smaller, but also safer: the neighbours' voices no longer reach the point."""
-    return "b"
-
-
-@island.mistake
-def silent_points() -> str:
-    """What do those points add to f(x)? And is the point that holds up the island one of them?"""
-    return "d"
+island.mistake_table(
+    c_as_tolerance=("a",
+        "C is the price of a violation, not an allowance for one. How loud must one point be to outvote all its "
+        "neighbours?"),
+    smaller_island=("b",
+        "That makes the island smaller, but also safer: the neighbours' voices no longer reach the point."),
+    silent_points=("d", "What do those points add to f(x)? And is the point that holds up the island one of them?"),
+)  # fmt: skip

@@ -95,16 +95,12 @@ def read_off_a_row(K: Matrix) -> Vector:
     return K[0]
 
 
-@eigenvalues_B.mistake
-def minus_dropped(K: Matrix) -> Vector:
-    """The sizes are right, but check each sign. The eigenvalues must multiply to the determinant."""
-    return abs(np.linalg.eigvalsh(K))
-
-
-@eigenvalues_B.mistake
-def no_square_root(K: Matrix) -> list[float]:
-    """Your roots are too far apart. From (a − μ)² = b², take the square root of both sides."""
-    return [K[0, 0] - K[0, 1] ** 2, K[0, 0] + K[0, 1] ** 2]
+eigenvalues_B.mistake_table(
+    minus_dropped=(lambda K: abs(np.linalg.eigvalsh(K)),
+        "The sizes are right, but check each sign. The eigenvalues must multiply to the determinant."),
+    no_square_root=(lambda K: [K[0, 0] - K[0, 1] ** 2, K[0, 0] + K[0, 1] ** 2],
+        "Your roots are too far apart. From (a − μ)² = b², take the square root of both sides."),
+)  # fmt: skip
 
 
 @eigenvalues_C.mistake
@@ -114,18 +110,14 @@ def one_root_twice(K: Matrix) -> Vector:
     return np.linalg.eigvalsh(K)[[1, 1]]
 
 
-@my_eigenvalues.mistake
-def equal_diagonal_short_cut(K: Matrix) -> Vector:
-    """Adding and subtracting b works only when the two diagonal entries are equal. Yours differ, so solve
-    the quadratic equation."""
-    return np.diag(K) + np.array([-1, 1]) * K[0, 1]
-
-
-@my_eigenvalues.mistake
-def first_entry_short_cut(K: Matrix) -> Vector:
-    """The eigenvalues are a ± b only when the two diagonal entries are equal. Your answer does not use the
-    second one."""
-    return K[0, 0] + np.array([-1, 1]) * K[0, 1]
+my_eigenvalues.mistake_table(
+    equal_diagonal_short_cut=(lambda K: np.diag(K) + np.array([-1, 1]) * K[0, 1],
+        "Adding and subtracting b works only when the two diagonal entries are equal. Yours differ, so solve the "
+        "quadratic equation."),
+    first_entry_short_cut=(lambda K: K[0, 0] + np.array([-1, 1]) * K[0, 1],
+        "The eigenvalues are a ± b only when the two diagonal entries are equal. Your answer does not use the second "
+        "one."),
+)  # fmt: skip
 
 
 @choice
@@ -133,36 +125,20 @@ def valid_matrices() -> set[str]:
     return {"A", "C"}
 
 
-@valid_matrices.mistake
-def valid_matrices_entries_nonnegative() -> set[str]:
-    """Having no negative entries is not the test. Check each matrix for symmetry, then look at its eigenvalues."""
-    return {"A", "B", "C", "D"}
-
-
-@valid_matrices.mistake
-def symmetry_is_enough() -> set[str]:
-    """Symmetry and positive entries are not enough. Look again at the eigenvalues of each matrix you chose."""
-    return {"A", "B", "C"}
-
-
-@valid_matrices.mistake
-def valid_matrices_symmetry_unchecked() -> set[str]:
-    """Eigenvalues are only half of the condition. Can an inner product depend on the order of its two vectors?"""
-    return {"A", "C", "D"}
-
-
-@valid_matrices.mistake
-def valid_matrices_strictly_positive() -> set[str]:
-    """You ask too much: the condition is zᵀKz ≥ 0, not > 0. What is the Gram matrix of two points that have
-    the same features?"""
-    return {"A"}
-
-
-@valid_matrices.mistake
-def diagonal_must_be_one() -> set[str]:
-    """You left out a symmetric matrix with no negative eigenvalue. A diagonal entry is a squared length, and
-    need not be 1."""
-    return {"C"}
+valid_matrices.mistake_table(
+    entries_nonnegative=({"A", "B", "C", "D"},
+        "Having no negative entries is not the test. Check each matrix for symmetry, then look at its eigenvalues."),
+    symmetry_is_enough=({"A", "B", "C"},
+        "Symmetry and positive entries are not enough. Look again at the eigenvalues of each matrix you chose."),
+    symmetry_unchecked=({"A", "C", "D"},
+        "Eigenvalues are only half of the condition. Can an inner product depend on the order of its two vectors?"),
+    strictly_positive=({"A"},
+        "You ask too much: the condition is zᵀKz ≥ 0, not > 0. What is the Gram matrix of two points that have the "
+        "same features?"),
+    diagonal_must_be_one=({"C"},
+        "You left out a symmetric matrix with no negative eigenvalue. A diagonal entry is a squared length, and need "
+        "not be 1."),
+)  # fmt: skip
 
 
 @by_hand(on=(B,))
@@ -241,52 +217,10 @@ def vectorised(kernel: Function, X: Matrix) -> Matrix:
     return np.vectorize(kernel, signature="(d),(d)->()")(X[:, None], X[None])
 
 
-@gram_matrix.mistake
-def kernel_ignored(kernel: Function, X: Matrix) -> Matrix:
-    """This is the table of plain inner products, whatever `kernel` is. Call the function that you are given."""
-    return X @ X.T
-
-
-@gram_matrix.mistake
-def always_neighbours(kernel: Function, X: Matrix) -> Matrix:
-    """You always call `neighbours`. Call the argument `kernel`, so that any candidate can be tried."""
-    return gram_matrix(neighbours, X)
-
-
-@gram_matrix.mistake
-def columns_as_points(kernel: Function, X: Matrix) -> Matrix:
-    """Your matrix is d × d: it compares the columns of X. The points are its rows."""
-    return gram_matrix(kernel, X.T)
-
-
-@gram_matrix.mistake
-def sized_by_features(kernel: Function, X: Matrix) -> Matrix:
-    """Your loops run over d points, not n. Which entry of `X.shape` counts the rows?"""
-    return gram_matrix(kernel, X[np.arange(X.shape[1])])
-
-
-@gram_matrix.mistake
-def one_call(kernel: Function, X: Matrix) -> float:
-    """`kernel` takes two single points and gives one number. Call it once for each pair of rows, not on all of X."""
-    return kernel(X, X)
-
-
-@gram_matrix.mistake
+@gram_matrix.bug
 def own_pairs_only(kernel: Function, X: Matrix) -> Vector:
     """Each point is compared only with itself. Every pair needs an entry, which takes one loop inside another."""
     return np.diag(gram_matrix(kernel, X))
-
-
-@gram_matrix.mistake
-def diagonal_filled_only(kernel: Function, X: Matrix) -> Matrix:
-    """Only the diagonal is filled. Row i and column j need two separate indices."""
-    return np.diag(own_pairs_only(kernel, X))
-
-
-@gram_matrix.mistake
-def same_index_twice(kernel: Function, X: Matrix) -> Matrix:
-    """Every row repeats one value: both arguments of `kernel` are the same point. Check your indices."""
-    return np.array([[kernel(x, x)] * len(X) for x in X])
 
 
 @gram_matrix.mistake
@@ -303,28 +237,33 @@ def mirrored_upwards(kernel: Function, X: Matrix) -> Matrix:
     return np.tril(K) + np.tril(K, -1).T
 
 
-@gram_matrix.mistake
-def one_triangle(kernel: Function, X: Matrix) -> Matrix:
-    """The entries below the diagonal are never filled. Both loops must run over all the points."""
-    return np.triu(gram_matrix(kernel, X))
+gram_matrix.mistake_table(
+    columns_as_points=(lambda kernel, X: gram_matrix(kernel, X.T),
+        "Your matrix is d × d: it compares the columns of X. The points are its rows."),
+    arguments_swapped=(lambda gram_matrix: gram_matrix.T,
+        "The matrix is transposed, which shows when the candidate is not symmetric. The row's point goes first."),
+    flat=(lambda gram_matrix: gram_matrix.ravel(),
+        "All n² values are in one long list. Start a new row for each point."),
+)  # fmt: skip
 
-
-@gram_matrix.mistake
-def arguments_swapped(kernel: Function, X: Matrix) -> Matrix:
-    """The matrix is transposed, which shows when the candidate is not symmetric. The row's point goes first."""
-    return gram_matrix(kernel, X).T
-
-
-@gram_matrix.mistake
-def flat(kernel: Function, X: Matrix) -> Vector:
-    """All n² values are in one long list. Start a new row for each point."""
-    return gram_matrix(kernel, X).ravel()
-
-
-@gram_matrix.mistake
-def shared_rows(kernel: Function, X: Matrix) -> Matrix:
-    """Every row equals the last. `[[0] * n] * n` makes n names for one list; start from `np.zeros`."""
-    return gram_matrix(kernel, X)[[-1] * len(X)]
+gram_matrix.bug_table(
+    kernel_ignored=(lambda X: X @ X.T,
+        "This is the table of plain inner products, whatever `kernel` is. Call the function that you are given."),
+    always_neighbours=(lambda X: gram_matrix(neighbours, X),
+        "You always call `neighbours`. Call the argument `kernel`, so that any candidate can be tried."),
+    sized_by_features=(lambda kernel, X: gram_matrix(kernel, X[np.arange(X.shape[1])]),
+        "Your loops run over d points, not n. Which entry of `X.shape` counts the rows?"),
+    one_call=(lambda kernel, X: kernel(X, X),
+        "`kernel` takes two single points and gives one number. Call it once for each pair of rows, not on all of X."),
+    diagonal_filled_only=(lambda kernel, X: np.diag(own_pairs_only(kernel, X)),
+        "Only the diagonal is filled. Row i and column j need two separate indices."),
+    same_index_twice=(lambda kernel, X: np.array([[kernel(x, x)] * len(X) for x in X]),
+        "Every row repeats one value: both arguments of `kernel` are the same point. Check your indices."),
+    one_triangle=(lambda gram_matrix: np.triu(gram_matrix),
+        "The entries below the diagonal are never filled. Both loops must run over all the points."),
+    shared_rows=(lambda gram_matrix, X: gram_matrix[[-1] * len(X)],
+        "Every row equals the last. `[[0] * n] * n` makes n names for one list; start from `np.zeros`."),
+)  # fmt: skip
 
 
 def with_eigenvalues(rng: Rng, *eigenvalues: float) -> Matrix:
@@ -397,87 +336,10 @@ def shifted_cholesky(K: Matrix, tol: float = 1e-9) -> bool:
 
 
 @is_psd.mistake
-def entries_nonnegative(K: Matrix, tol: float = 1e-9) -> bool:
-    """You test the entries of K. Their signs do not decide it, as P and Q show: test the eigenvalues."""
-    return symmetric(K) and bool((-tol <= K).all())
-
-
-@is_psd.mistake
-def entries_alone(K: Matrix, tol: float = 1e-9) -> bool:
-    """You test only the signs of the entries. The condition is about symmetry and eigenvalues."""
-    return bool((K >= 0).all())
-
-
-@is_psd.mistake
-def determinant_alone(K: Matrix, tol: float = 1e-9) -> bool:
-    """The determinant is the product of the eigenvalues, so two negative ones cancel. Look at each of them."""
-    return symmetric(K) and bool(np.linalg.det(K) >= -tol)
-
-
-@is_psd.mistake
-def determinant_nonnegative(K: Matrix, tol: float = 1e-9) -> bool:
-    """A determinant of 0 or more can hide negative eigenvalues: it is only their product. Compare each
-    eigenvalue with the tolerance."""
-    return symmetric(K) and bool(np.linalg.det(K) >= 0)
-
-
-@is_psd.mistake
-def determinant_positive(K: Matrix, tol: float = 1e-9) -> bool:
-    """A positive determinant is neither needed nor enough: an eigenvalue may be 0, and two negative ones
-    cancel. Look at each eigenvalue."""
-    return symmetric(K) and bool(np.linalg.det(K) > 0)
-
-
-@is_psd.mistake
-def diagonal_alone(K: Matrix, tol: float = 1e-9) -> bool:
-    """The diagonal tests only those z that lie along an axis. The matrix Q passes that test and is not PSD."""
-    return symmetric(K) and bool(np.diag(K).min() >= -tol)
-
-
-@is_psd.mistake
-def strictly_positive(K: Matrix, tol: float = 1e-9) -> bool:
-    """You reject an eigenvalue of 0, which is allowed. That happens with `> 0`, with `tol` for `-tol`, with
-    strictly positive minors, and with Cholesky on K as it stands."""
-    return symmetric(K) and bool(np.linalg.eigvalsh(K).min() > 0)
-
-
-@is_psd.mistake
-def no_tolerance(K: Matrix, tol: float = 1e-9) -> bool:
-    """You reject an eigenvalue that is below 0 only by a rounding error. Where does `tol` come in?"""
-    return is_psd(K, 0)
-
-
-@is_psd.mistake
-def fixed_tolerance(K: Matrix, tol: float = 1e-9) -> bool:
-    """Your tolerance is a fixed number. Use the argument `tol`, which the caller may change."""
-    return is_psd(K)
-
-
-@is_psd.mistake
 def symmetry_unchecked(K: Matrix, tol: float = 1e-9) -> bool:
     """A matrix that is not symmetric gets through. Eigenvalues do not reveal that: compare every entry with
     its mirror image first."""
     return bool(np.linalg.eigvalsh(K).min() >= -tol)
-
-
-@is_psd.mistake
-def no_symmetry_or_tolerance(K: Matrix, tol: float = 1e-9) -> bool:
-    """Two things are missing: the check for symmetry, and the allowance `tol` for rounding."""
-    return symmetry_unchecked(K, 0)
-
-
-@is_psd.mistake
-def no_symmetry_and_strict(K: Matrix, tol: float = 1e-9) -> bool:
-    """You accept a matrix that is not symmetric, and reject an eigenvalue of 0. A bare Cholesky does both,
-    and so does `> 0` on its own."""
-    return bool(np.linalg.eigvalsh(K).min() > 0)
-
-
-@is_psd.mistake
-def symmetry_alone(K: Matrix, tol: float = 1e-9) -> bool:
-    """Every symmetric matrix passes. Is your test of the eigenvalues reached, and is `.all()` applied after
-    the comparison, not before?"""
-    return symmetric(K)
 
 
 @is_psd.mistake
@@ -487,36 +349,52 @@ def leading_minors(K: Matrix, tol: float = 1e-9) -> bool:
     return symmetric(K) and all(np.linalg.det(K[:m, :m]) >= -tol for m in range(1, len(K) + 1))
 
 
-@is_psd.mistake
-def leading_minors_nonnegative(K: Matrix, tol: float = 1e-9) -> bool:
-    """Leading minors of 0 or more do not make a matrix PSD: a negative eigenvalue can hide behind a zero.
-    Compare the eigenvalues with the tolerance."""
-    return leading_minors(K, 0)
+is_psd.mistake_table(
+    entries_nonnegative=(lambda K, tol: symmetric(K) and bool((-tol <= K).all()),
+        "You test the entries of K. Their signs do not decide it, as P and Q show: test the eigenvalues."),
+    entries_alone=(lambda K: bool((K >= 0).all()),
+        "You test only the signs of the entries. The condition is about symmetry and eigenvalues."),
+    leading_minors_nonnegative=(lambda K: leading_minors(K, 0),
+        "Leading minors of 0 or more do not make a matrix PSD: a negative eigenvalue can hide behind a zero. Compare "
+        "the eigenvalues with the tolerance."),
+)  # fmt: skip
 
-
-@is_psd.mistake
-def one_eigenvalue_suffices(K: Matrix, tol: float = 1e-9) -> bool:
-    """One good eigenvalue is enough for your function, but all must be good. Check `any` against `all`, or
-    `max` against `min`."""
-    return symmetric(K) and bool(np.linalg.eigvalsh(K).max() >= -tol)
-
-
-@is_psd.mistake
-def either_condition(K: Matrix, tol: float = 1e-9) -> bool:
-    """Your function is content with one of the two conditions, or always says yes. Both must hold."""
-    return symmetric(K) or symmetry_unchecked(K, tol)
-
-
-@is_psd.mistake
-def verdict_reversed(K: Matrix, tol: float = 1e-9) -> bool:
-    """You return True when there is a negative eigenvalue. That is the case to reject."""
-    return symmetric(K) and not is_psd(K, tol)
-
-
-@is_psd.mistake
-def one_verdict_each(K: Matrix, tol: float = 1e-9) -> Vector | bool:
-    """You return one verdict for each eigenvalue. Combine them into a single True or False."""
-    return symmetric(K) and np.linalg.eigvalsh(K) >= -tol
+is_psd.bug_table(
+    determinant_alone=(lambda K, tol: symmetric(K) and bool(np.linalg.det(K) >= -tol),
+        "The determinant is the product of the eigenvalues, so two negative ones cancel. Look at each of them."),
+    determinant_nonnegative=(lambda K: symmetric(K) and bool(np.linalg.det(K) >= 0),
+        "A determinant of 0 or more can hide negative eigenvalues: it is only their product. Compare each eigenvalue "
+        "with the tolerance."),
+    determinant_positive=(lambda K: symmetric(K) and bool(np.linalg.det(K) > 0),
+        "A positive determinant is neither needed nor enough: an eigenvalue may be 0, and two negative ones cancel. "
+        "Look at each eigenvalue."),
+    diagonal_alone=(lambda K, tol: symmetric(K) and bool(np.diag(K).min() >= -tol),
+        "The diagonal tests only those z that lie along an axis. The matrix Q passes that test and is not PSD."),
+    strictly_positive=(lambda K: symmetric(K) and bool(np.linalg.eigvalsh(K).min() > 0),
+        "You reject an eigenvalue of 0, which is allowed. That happens with `> 0`, with `tol` for `-tol`, with "
+        "strictly positive minors, and with Cholesky on K as it stands."),
+    no_tolerance=(lambda K: is_psd(K, 0),
+        "You reject an eigenvalue that is below 0 only by a rounding error. Where does `tol` come in?"),
+    fixed_tolerance=(lambda K: is_psd(K),
+        "Your tolerance is a fixed number. Use the argument `tol`, which the caller may change."),
+    no_symmetry_or_tolerance=(lambda K: symmetry_unchecked(K, 0),
+        "Two things are missing: the check for symmetry, and the allowance `tol` for rounding."),
+    no_symmetry_and_strict=(lambda K: bool(np.linalg.eigvalsh(K).min() > 0),
+        "You accept a matrix that is not symmetric, and reject an eigenvalue of 0. A bare Cholesky does both, and so "
+        "does `> 0` on its own."),
+    symmetry_alone=(lambda K: symmetric(K),
+        "Every symmetric matrix passes. Is your test of the eigenvalues reached, and is `.all()` applied after the "
+        "comparison, not before?"),
+    one_eigenvalue_suffices=(lambda K, tol: symmetric(K) and bool(np.linalg.eigvalsh(K).max() >= -tol),
+        "One good eigenvalue is enough for your function, but all must be good. Check `any` against `all`, or `max` "
+        "against `min`."),
+    either_condition=(lambda K, tol: symmetric(K) or symmetry_unchecked(K, tol),
+        "Your function is content with one of the two conditions, or always says yes. Both must hold."),
+    verdict_reversed=(lambda is_psd, K: symmetric(K) and not is_psd,
+        "You return True when there is a negative eigenvalue. That is the case to reject."),
+    one_verdict_each=(lambda K, tol: symmetric(K) and np.linalg.eigvalsh(K) >= -tol,
+        "You return one verdict for each eigenvalue. Combine them into a single True or False."),
+)  # fmt: skip
 
 
 @choice
@@ -524,43 +402,22 @@ def valid_kernels() -> set[str]:
     return {"b", "e"}
 
 
-@valid_kernels.mistake
-def distance_as_kernel() -> set[str]:
-    """A distance is symmetric and never negative, but that is not the test. Write down its Gram matrix on
-    the points 0 and 1, and find the eigenvalues."""
-    return {"a", "b", "e"}
-
-
-@valid_kernels.mistake
-def negative_values_rejected() -> set[str]:
-    """A kernel may take negative values, as an inner product does. A feature map with just one feature is
-    allowed: does any option have one?"""
-    return {"e"}
-
-
-@valid_kernels.mistake
-def constant_subtracted() -> set[str]:
-    """Subtracting a constant can spoil a kernel. K(x, x) is a squared length: try x = 0 in each of your choices."""
-    return {"b", "c", "e"}
-
-
-@valid_kernels.mistake
-def two_feature_maps() -> set[str]:
-    """Both points must go through the same feature map. Swap x and x′ in each of your choices."""
-    return {"b", "d", "e"}
-
-
-@valid_kernels.mistake
-def sum_rejected() -> set[str]:
-    """You left out a kernel with two features. A feature may be a constant, and may be scaled."""
-    return {"b"}
-
-
-@valid_kernels.mistake
-def square_as_kernel() -> set[str]:
-    """A square is never negative, but its Gram matrix can still have a negative eigenvalue. Try the points
-    0 and 1."""
-    return {"b", "e", "f"}
+valid_kernels.mistake_table(
+    distance_as_kernel=({"a", "b", "e"},
+        "A distance is symmetric and never negative, but that is not the test. Write down its Gram matrix on the "
+        "points 0 and 1, and find the eigenvalues."),
+    negative_values_rejected=({"e"},
+        "A kernel may take negative values, as an inner product does. A feature map with just one feature is allowed: "
+        "does any option have one?"),
+    constant_subtracted=({"b", "c", "e"},
+        "Subtracting a constant can spoil a kernel. K(x, x) is a squared length: try x = 0 in each of your choices."),
+    two_feature_maps=({"b", "d", "e"},
+        "Both points must go through the same feature map. Swap x and x′ in each of your choices."),
+    sum_rejected=({"b"}, "You left out a kernel with two features. A feature may be a constant, and may be scaled."),
+    square_as_kernel=({"b", "e", "f"},
+        "A square is never negative, but its Gram matrix can still have a negative eigenvalue. Try the points 0 and "
+        "1."),
+)  # fmt: skip
 
 
 @choice
@@ -568,19 +425,10 @@ def one_sample() -> str:
     return "d"
 
 
-@one_sample.mistake
-def sample_as_proof() -> str:
-    """For how many sets of points must Mercer's condition hold? Could F fail on a set that you did not try?"""
-    return "a"
-
-
-@one_sample.mistake
-def size_decides() -> str:
-    """The size of the sample is not what counts. How many points did the first worked example need?"""
-    return "b"
-
-
-@one_sample.mistake
-def nothing_follows() -> str:
-    """The condition is a claim about every set of points. What does it take to refute such a claim?"""
-    return "c"
+one_sample.mistake_table(
+    sample_as_proof=("a",
+        "For how many sets of points must Mercer's condition hold? Could F fail on a set that you did not try?"),
+    size_decides=("b", "The size of the sample is not what counts. How many points did the first worked example need?"),
+    nothing_follows=("c",
+        "The condition is a claim about every set of points. What does it take to refute such a claim?"),
+)  # fmt: skip

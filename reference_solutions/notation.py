@@ -17,40 +17,18 @@ def sizes() -> list[int]:
     return [5, 2, 3]
 
 
-@sizes.mistake
-def intercept_forgotten() -> list[int]:
-    """You count one parameter for each feature. Write h out in full: is there a term without a feature?"""
-    return [5, 2, 2]
-
-
-@sizes.mistake
-def x0_counted() -> list[int]:
-    """Your d is too large. It counts neither the invented feature x₀ nor the target."""
-    return [5, 3, 3]
-
-
-@sizes.mistake
-def target_counted() -> list[int]:
-    """You count a column that is not a feature. The price is what we predict, and the ride number only names a row."""
-    return [5, 3, 4]
-
-
-@sizes.mistake
-def n_and_d_swapped() -> list[int]:
-    """n and d are swapped. Which of them counts the rows?"""
-    return [2, 5, 3]
-
-
-@sizes.mistake
-def swapped_throughout() -> list[int]:
-    """n and d are swapped. Which of them counts the rows?"""
-    return [2, 5, 6]
-
-
-@sizes.mistake
-def parameters_for_each_example() -> list[int]:
-    """Your number of parameters grows with the number of rides. One θ serves every example: write h out in full."""
-    return [5, 2, 6]
+sizes.mistake_table(
+    intercept_forgotten=([5, 2, 2],
+        "You count one parameter for each feature. Write h out in full: is there a term without a feature?"),
+    x0_counted=([5, 3, 3], "Your d is too large. It counts neither the invented feature x₀ nor the target."),
+    target_counted=([5, 3, 4],
+        "You count a column that is not a feature. The price is what we predict, and the ride number only names a "
+        "row."),
+    n_and_d_swapped=([2, 5, 3], "n and d are swapped. Which of them counts the rows?"),
+    swapped_throughout=([2, 5, 6], "n and d are swapped. Which of them counts the rows?"),
+    parameters_for_each_example=([5, 2, 6],
+        "Your number of parameters grows with the number of rides. One θ serves every example: write h out in full."),
+)  # fmt: skip
 
 
 @by_hand()
@@ -58,52 +36,23 @@ def entries() -> list[int]:
     return [5, 2, 1, 15]
 
 
-@entries.mistake
-def entries_superscript_as_power() -> list[int]:
-    """You raised the first ride's numbers to powers. A superscript in brackets only says which row to read."""
-    return [3**2, 6**3, 1, 12**2]
-
-
-@entries.mistake
-def row_and_power() -> list[int]:
-    """You found the right rows, and then raised the numbers to powers. A superscript in brackets is not a power."""
-    return [5**2, 2**3, 1, 15**2]
-
-
-@entries.mistake
-def rows_from_zero() -> list[int]:
-    """You count the examples from 0, as Python does. In the mathematics, the first example is number 1."""
-    return [8, 9, 1, 20]
-
-
-@entries.mistake
-def x0_is_zero() -> list[int]:
-    """Look again at x₀. If it were 0, what would become of the term θ₀x₀?"""
-    return [5, 2, 0, 15]
-
-
-@entries.mistake
-def x0_is_the_row_number() -> list[int]:
-    """x₀ is not the ride number. It is not in the table at all, and it is the same for every example."""
-    return [5, 2, 4, 15]
-
-
-@entries.mistake
-def features_from_zero() -> list[int]:
-    """You took the distance for x₀. The table's features start at x₁, and x₀ is the one we invented."""
-    return [5, 2, 7, 15]
-
-
-@entries.mistake
-def indices_swapped() -> list[int]:
-    """The two indices are swapped. The superscript picks the example, and the subscript picks the feature."""
-    return [6, 15, 1, 15]
-
-
-@entries.mistake
-def first_indices_swapped() -> list[int]:
-    """The two indices are swapped. The superscript picks the example, and the subscript picks the feature."""
-    return [6, 2, 1, 15]
+entries.mistake_table(
+    superscript_as_power=([3**2, 6**3, 1, 12**2],
+        "You raised the first ride's numbers to powers. A superscript in brackets only says which row to read."),
+    row_and_power=([5**2, 2**3, 1, 15**2],
+        "You found the right rows, and then raised the numbers to powers. A superscript in brackets is not a power."),
+    rows_from_zero=([8, 9, 1, 20],
+        "You count the examples from 0, as Python does. In the mathematics, the first example is number 1."),
+    x0_is_zero=([5, 2, 0, 15], "Look again at x₀. If it were 0, what would become of the term θ₀x₀?"),
+    x0_is_the_row_number=([5, 2, 4, 15],
+        "x₀ is not the ride number. It is not in the table at all, and it is the same for every example."),
+    features_from_zero=([5, 2, 7, 15],
+        "You took the distance for x₀. The table's features start at x₁, and x₀ is the one we invented."),
+    indices_swapped=([6, 15, 1, 15],
+        "The two indices are swapped. The superscript picks the example, and the subscript picks the feature."),
+    first_indices_swapped=([6, 2, 1, 15],
+        "The two indices are swapped. The superscript picks the example, and the subscript picks the feature."),
+)  # fmt: skip
 
 
 @by_hand()
@@ -111,40 +60,19 @@ def updated() -> list[int]:
     return [9, 2]
 
 
-@updated.mistake
-def old_value_used() -> list[int]:
-    """Your second instruction uses the old θ₀. By then, the first instruction has overwritten it."""
-    return [9, -5]
-
-
-@updated.mistake
-def second_skipped() -> list[int]:
-    """θ₁ has not changed. The second instruction overwrites it, too."""
-    return [9, 7]
-
-
-@updated.mistake
-def solved_as_equations() -> list[int]:
-    """You solved two equations. `:=` is not a claim that two sides are equal: it overwrites its left side."""
-    return [0, 0]
-
-
-@updated.mistake
-def swapped() -> list[int]:
-    """You exchanged the two values. Carry out just what is written: which instruction changes θ₀, and to what?"""
-    return [7, 2]
-
-
-@updated.mistake
-def second_first() -> list[int]:
-    """You carried out the second instruction first. Each one changes what the next one reads, so the order matters."""
-    return [-3, -5]
-
-
-@updated.mistake
-def not_updated() -> list[int]:
-    """These are the starting values. Each `:=` overwrites the parameter on its left."""
-    return [2, 7]
+updated.mistake_table(
+    old_value_used=([9, -5],
+        "Your second instruction uses the old θ₀. By then, the first instruction has overwritten it."),
+    second_skipped=([9, 7], "θ₁ has not changed. The second instruction overwrites it, too."),
+    solved_as_equations=([0, 0],
+        "You solved two equations. `:=` is not a claim that two sides are equal: it overwrites its left side."),
+    swapped=([7, 2],
+        "You exchanged the two values. Carry out just what is written: which instruction changes θ₀, and to what?"),
+    second_first=([-3, -5],
+        "You carried out the second instruction first. Each one changes what the next one reads, so the order "
+        "matters."),
+    not_updated=([2, 7], "These are the starting values. Each `:=` overwrites the parameter on its left."),
+)  # fmt: skip
 
 
 def fits(rng: Rng) -> Cases:
@@ -172,53 +100,28 @@ def as_a_column(X: Matrix, theta: Vector) -> Matrix:
     return theta[0] + np.dot(X[:, 1:], theta[1:, None])
 
 
-@hypothesis.mistake
-def hypothesis_elementwise(X: Matrix, theta: Vector) -> Matrix:
-    """`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."""
-    return X * theta
+hypothesis.mistake_table(
+    intercept_dropped=(lambda X, theta: X[:, 1:] @ theta[1:],
+        "θ₀ is never used. The sum over the features starts at j = 0."),
+    all_added=(lambda X, theta: np.sum(X * theta),
+        "All the predictions are added into one number. Add along each row only, so that every example keeps its own."),
+    wrong_axis=(lambda X, theta: np.sum(X * theta, axis=0),
+        "You add down the columns, which gives a number for each parameter. A prediction adds along a row."),
+)  # fmt: skip
 
-
-@hypothesis.mistake
-def hypothesis_intercept_twice(X: Matrix, theta: Vector) -> Vector:
-    """θ₀ is added twice. The column of ones in `X` already brings it in."""
-    return X @ theta + theta[0]
-
-
-@hypothesis.mistake
-def hypothesis_intercept_dropped(X: Matrix, theta: Vector) -> Vector:
-    """θ₀ is never used. The sum over the features starts at j = 0."""
-    return X[:, 1:] @ theta[1:]
-
-
-@hypothesis.mistake
-def hypothesis_first_feature_only(X: Matrix, theta: Vector) -> Vector:
-    """Only θ₀ and θ₁ are used. That is enough for a line, but `X` may have any number of features."""
-    return X[:, :2] @ theta[:2]
-
-
-@hypothesis.mistake
-def hypothesis_wrong_side(X: Matrix, theta: Vector) -> Vector:
-    """θ meets the columns of `X`, not its rows. The formula θᵀx is for one example, and in `X` each example is a
-    row. Which product has shapes that fit?"""
-    return theta @ X
-
-
-@hypothesis.mistake
-def all_added(X: Matrix, theta: Vector) -> float:
-    """All the predictions are added into one number. Add along each row only, so that every example keeps its own."""
-    return np.sum(X * theta)
-
-
-@hypothesis.mistake
-def wrong_axis(X: Matrix, theta: Vector) -> Vector:
-    """You add down the columns, which gives a number for each parameter. A prediction adds along a row."""
-    return np.sum(X * theta, axis=0)
-
-
-@hypothesis.mistake
-def first_example_only(X: Matrix, theta: Vector) -> float:
-    """Only the first example's prediction comes back. Is your `return` inside the loop?"""
-    return X[0] @ theta
+hypothesis.bug_table(
+    elementwise=(lambda X, theta: X * theta,
+        "`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."),
+    intercept_twice=(lambda X, theta: X @ theta + theta[0],
+        "θ₀ is added twice. The column of ones in `X` already brings it in."),
+    first_feature_only=(lambda X, theta: X[:, :2] @ theta[:2],
+        "Only θ₀ and θ₁ are used. That is enough for a line, but `X` may have any number of features."),
+    wrong_side=(lambda X, theta: theta @ X,
+        "θ meets the columns of `X`, not its rows. The formula θᵀx is for one example, and in `X` each example is a "
+        "row. Which product has shapes that fit?"),
+    first_example_only=(lambda X, theta: X[0] @ theta,
+        "Only the first example's prediction comes back. Is your `return` inside the loop?"),
+)  # fmt: skip
 
 
 @hypothesis.mistake
@@ -243,67 +146,22 @@ def as_an_inner_product(X: Matrix, y: Vector, theta: Vector) -> Matrix:
     return errors.T @ errors / 2
 
 
-@by_hand(on=(*THREE, np.zeros(2)), decimals=2)
-def cost_at_zero(X: Matrix, y: Vector, theta: Vector) -> float:
-    return cost(X, y, theta)
+cost_at_zero = cost.by_hand(on=(*THREE, np.zeros(2)), decimals=2)
+cost_at_best = cost.by_hand(on=(*THREE, np.array([2 / 3, 1.5])), decimals=3)
 
 
-@by_hand(on=(*THREE, np.array([2 / 3, 1.5])), decimals=3)
-def cost_at_best(X: Matrix, y: Vector, theta: Vector) -> float:
-    return cost(X, y, theta)
-
-
-@cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
-def no_half(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the whole sum of the squared errors. Look at what stands in front of the sum in J."""
-    return 2 * cost(X, y, theta)
-
-
-@cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
-def mean(X: Matrix, y: Vector, theta: Vector) -> float:
-    """You divide by n as well as by 2. Some books do, but our cost is half a sum, not half a mean."""
-    return cost(X, y, theta) / len(y)
-
-
-@cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
-def mean_squared_error(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the mean squared error. J does not divide by n: look at what stands in front of its sum."""
-    return 2 * cost(X, y, theta) / len(y)
-
-
-@cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
-def absolute_errors(X: Matrix, y: Vector, theta: Vector) -> float:
-    """You add the sizes of the errors. J adds their squares."""
-    return np.sum(abs(X @ theta - y)) / 2
-
-
-@cost.mistake
+@cost.bug
 @cost_at_zero.mistake
 def not_squared(X: Matrix, y: Vector, theta: Vector) -> float:
     """The errors are not squared, so they can cancel, or make the cost negative."""
     return np.sum(X @ theta - y) / 2
 
 
-@cost.mistake
+@cost.bug
 @cost_at_zero.mistake
 def sum_then_square(X: Matrix, y: Vector, theta: Vector) -> float:
     """You add the errors and then square the total, which lets them cancel. Square each one first."""
     return np.sum(X @ theta - y) ** 2 / 2
-
-
-@cost_at_best.mistake
-def errors_cancel(X: Matrix, y: Vector, theta: Vector) -> float:
-    """A cost of zero needs every point on the line. These errors cancel if you add them as they are: square each
-    one first."""
-    return np.sum(X @ theta - y)
 
 
 @cost_at_zero.mistake
@@ -313,87 +171,56 @@ def no_prediction_no_cost(X: Matrix, y: Vector, theta: Vector) -> float:
 
 
 @cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
-def half_squared(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The ½ is applied twice, or squared along with the errors. It stands outside the sum, once."""
-    return cost(X, y, theta) / 2
-
-
-@cost.mistake
-@cost_at_best.mistake
-@cost_at_zero.mistake
 def superscript_as_power(X: Matrix, y: Vector, theta: Vector) -> float:
     """Example i is raised to the power i. The superscripts in x⁽ⁱ⁾ and y⁽ⁱ⁾ only say which row to read."""
     return np.sum((hypothesis_superscript_as_power(X, theta) - y ** np.arange(1, len(y) + 1)) ** 2) / 2
 
 
-@cost.mistake
-@cost_at_best.mistake
-def intercept_dropped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Your predictions leave out θ₀. It is multiplied by x₀, which is 1, not 0."""
-    return cost(X[:, 1:], y, theta[1:])
+cost_at_best.mistake_table(
+    errors_cancel=(lambda X, y, theta: np.sum(X @ theta - y),
+        "A cost of zero needs every point on the line. These errors cancel if you add them as they are: square each "
+        "one first."),
+    slope_first=(lambda X, y, theta: cost(X, y, theta[::-1]),
+        "The slope and the intercept are swapped. In θ, the intercept comes first."),
+)  # fmt: skip
 
 
-@cost_at_best.mistake
-def slope_first(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The slope and the intercept are swapped. In θ, the intercept comes first."""
-    return cost(X, y, theta[::-1])
+cost.mistake_table(
+    no_half=(lambda cost: 2 * cost,
+        "This is the whole sum of the squared errors. Look at what stands in front of the sum in J."),
+    mean=(lambda cost, y: cost / len(y),
+        "You divide by n as well as by 2. Some books do, but our cost is half a sum, not half a mean."),
+    mean_squared_error=(lambda cost, y: 2 * cost / len(y),
+        "This is the mean squared error. J does not divide by n: look at what stands in front of its sum."),
+    absolute_errors=(lambda X, y, theta: np.sum(abs(X @ theta - y)) / 2,
+        "You add the sizes of the errors. J adds their squares."),
+    half_squared=(lambda cost: cost / 2,
+        "The ½ is applied twice, or squared along with the errors. It stands outside the sum, once."),
+    intercept_dropped=(lambda X, y, theta: cost(X[:, 1:], y, theta[1:]),
+        "Your predictions leave out θ₀. It is multiplied by x₀, which is 1, not 0."),
+    norm_not_squared=(lambda X, y, theta: float(np.linalg.norm(X @ theta - y)) / 2,
+        "This is half the length of the vector of errors. A length has a square root in it, and J does not."),
+    difference_of_squares=(lambda X, y, theta: np.sum((X @ theta) ** 2 - y**2) / 2,
+        "You square the predictions and the targets separately. Subtract first, and square the difference."),
+)  # fmt: skip
 
-
-@cost.mistake
-def not_summed(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """You return a number for each example. The cost adds them up into one."""
-    return (X @ theta - y) ** 2 / 2
-
-
-@cost.mistake
-def elementwise(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The predictions are made with `*`, which multiplies entry by entry. Each should be an inner product."""
-    return np.sum((X * theta - y) ** 2) / 2
-
-
-@cost.mistake
-def column_minus_vector(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Every prediction is compared with every target: a column of shape (n, 1) minus a vector of shape (n,)
-    broadcasts to n × n. Keep both the same shape."""
-    return np.sum((as_a_column(X, theta) - y) ** 2) / 2
-
-
-@cost.mistake
-def norm_not_squared(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is half the length of the vector of errors. A length has a square root in it, and J does not."""
-    return float(np.linalg.norm(X @ theta - y)) / 2
-
-
-@cost.mistake
-def difference_of_squares(X: Matrix, y: Vector, theta: Vector) -> float:
-    """You square the predictions and the targets separately. Subtract first, and square the difference."""
-    return np.sum((X @ theta) ** 2 - y**2) / 2
-
-
-@cost.mistake
-def only_target_squared(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only `y` is squared. `**` binds more tightly than `-`, so check your brackets."""
-    return np.sum(X @ theta - y**2) / 2
-
-
-@cost.mistake
-def first_row_skipped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The first example is left out. The formula counts examples from 1, but Python counts rows from 0."""
-    return cost(X[1:], y[1:], theta)
-
-
-@cost.mistake
-def first_row_only(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the first example counts. Is your `return` inside the loop?"""
-    return cost(X[:1], y[:1], theta)
-
-
-@cost.mistake
-def last_row_only(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the last example counts. Does your loop add to the total, or overwrite it?"""
-    return cost(X[-1:], y[-1:], theta)
+cost.bug_table(
+    not_summed=(lambda X, y, theta: (X @ theta - y) ** 2 / 2,
+        "You return a number for each example. The cost adds them up into one."),
+    elementwise=(lambda X, y, theta: np.sum((X * theta - y) ** 2) / 2,
+        "The predictions are made with `*`, which multiplies entry by entry. Each should be an inner product."),
+    column_minus_vector=(lambda X, y, theta: np.sum((as_a_column(X, theta) - y) ** 2) / 2,
+        "Every prediction is compared with every target: a column of shape (n, 1) minus a vector of shape (n,) "
+        "broadcasts to n × n. Keep both the same shape."),
+    only_target_squared=(lambda X, y, theta: np.sum(X @ theta - y**2) / 2,
+        "Only `y` is squared. `**` binds more tightly than `-`, so check your brackets."),
+    first_row_skipped=(lambda X, y, theta: cost(X[1:], y[1:], theta),
+        "The first example is left out. The formula counts examples from 1, but Python counts rows from 0."),
+    first_row_only=(lambda X, y, theta: cost(X[:1], y[:1], theta),
+        "Only the first example counts. Is your `return` inside the loop?"),
+    last_row_only=(lambda X, y, theta: cost(X[-1:], y[-1:], theta),
+        "Only the last example counts. Does your loop add to the total, or overwrite it?"),
+)  # fmt: skip
 
 
 @choice
@@ -401,19 +228,10 @@ def rows_twice() -> str:
     return "d"
 
 
-@rows_twice.mistake
-def cost_as_a_mean() -> str:
-    """That would be true of a mean. Does our J divide by the number of examples?"""
-    return "a"
-
-
-@rows_twice.mistake
-def parameters_double() -> str:
-    """If every line's cost is multiplied by the same number, does a different line become the cheapest?"""
-    return "b"
-
-
-@rows_twice.mistake
-def errors_double() -> str:
-    """That would happen if each error doubled. Here the errors are the same: there are only more of them."""
-    return "c"
+rows_twice.mistake_table(
+    cost_as_a_mean=("a", "That would be true of a mean. Does our J divide by the number of examples?"),
+    parameters_double=("b",
+        "If every line's cost is multiplied by the same number, does a different line become the cheapest?"),
+    errors_double=("c",
+        "That would happen if each error doubled. Here the errors are the same: there are only more of them."),
+)  # fmt: skip

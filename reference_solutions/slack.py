@@ -38,25 +38,6 @@ def as_a_column(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
 
 
 @scores.mistake
-def scores_labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The labels play no part, so a negative point on its own side gets a negative score. What turns
-    "which side" into "its own side"?"""
-    return X @ theta + theta0
-
-
-@scores.mistake
-def scores_minus_theta0(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."""
-    return y * (X @ theta - theta0)
-
-
-@scores.mistake
-def scores_theta0_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."""
-    return y * (X @ theta)
-
-
-@scores.mistake
 def scores_theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."""
     return y * (X @ theta) + theta0
@@ -69,33 +50,31 @@ def scores_divided_by_norm(X: Matrix, y: Vector, theta: Vector, theta0: float) -
 
 
 @scores.mistake
-def sign_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Only the sign is left. That is enough for a prediction, but a score must also say how far."""
-    return np.sign(scores(X, y, theta, theta0))
-
-
-@scores.mistake
 def unsigned(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """Your scores are never negative, so they cannot show that a point is on the wrong side."""
     return abs(X @ theta + theta0)
 
 
-@scores.mistake
-def elementwise(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    """`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."""
-    return y * (X * theta + theta0)
+scores.mistake_table(
+    labels_ignored=(lambda X, theta, theta0: X @ theta + theta0,
+        'The labels play no part, so a negative point on its own side gets a negative score. What turns "which side" '
+        'into "its own side"?'),
+    minus_theta0=(lambda X, y, theta, theta0: y * (X @ theta - theta0),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
+    theta0_dropped=(lambda X, y, theta: y * (X @ theta),
+        "θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."),
+    sign_only=(lambda scores: np.sign(scores),
+        "Only the sign is left. That is enough for a prediction, but a score must also say how far."),
+    summed=(lambda X, y, theta, theta0: float(y @ (X @ theta + theta0)),
+        "The scores are added into one number. A matrix product with y does that; each point needs its own."),
+)  # fmt: skip
 
-
-@scores.mistake
-def summed(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The scores are added into one number. A matrix product with y does that; each point needs its own."""
-    return float(y @ (X @ theta + theta0))
-
-
-@scores.mistake
-def column_times_row(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    """A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."""
-    return y * (X @ theta[:, None] + theta0)
+scores.bug_table(
+    elementwise=(lambda X, y, theta, theta0: y * (X * theta + theta0),
+        "`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."),
+    column_times_row=(lambda X, y, theta, theta0: y * (X @ theta[:, None] + theta0),
+        "A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."),
+)  # fmt: skip
 
 
 @question(inputs=labelled_points, examples=EXAMPLES, uses=[scores])
@@ -113,125 +92,11 @@ def by_clipping(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
     return np.clip(1 - as_a_column(X, y, theta, theta0), 0, None)
 
 
-@by_hand(on=FIVE, decimals=2)
-def xi(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    return slack(X, y, theta, theta0)
-
-
-@by_hand(own="my_numbers", decimals=2)
-def my_xi(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    return slack(X, y, theta, theta0)
+xi = slack.by_hand(on=FIVE, decimals=2)
+my_xi = slack.by_hand(own="my_numbers", decimals=2)
 
 
 @slack.mistake
-@my_xi.mistake
-@xi.mistake
-def not_clipped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Points beyond the margin get negative slack. What is the least that a point can owe?"""
-    return 1 - scores(X, y, theta, theta0)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def absolute_value(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """An absolute value charges a point for being safely far away. Only falling short should cost."""
-    return abs(1 - scores(X, y, theta, theta0))
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def from_the_boundary(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Only misclassified points get slack here: you measure to the boundary. Which score must a point reach
-    before it owes nothing?"""
-    return np.maximum(0, -scores(X, y, theta, theta0))
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The negative points are treated as if they were positive. Where does the label enter the score?"""
-    return slack(X, abs(y), theta, theta0)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def minus_theta0(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."""
-    return slack(X, y, theta, -theta0)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def theta0_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."""
-    return slack(X, y, theta, 0)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."""
-    return np.maximum(0, 1 - scores_theta0_outside(X, y, theta, theta0))
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def divided_by_norm(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The scores were divided by ‖θ‖ first, which makes them distances. The margin's edge is at score 1,
-    not at distance 1."""
-    return np.maximum(0, 1 - scores_divided_by_norm(X, y, theta, theta0))
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def as_a_distance(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """These are the lengths of the arrows: slack divided by ‖θ‖. Slack is counted in units of score."""
-    return slack(X, y, theta, theta0) / np.linalg.norm(theta)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def squared(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The shortfalls are squared. Some SVMs charge for the square, but slack is the shortfall itself."""
-    return slack(X, y, theta, theta0) ** 2
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def stopped_at_scores(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """These are the scores. One step is left: how far does each fall short of the margin?"""
-    return scores(X, y, theta, theta0)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def surplus(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Safe points get slack and offenders get none. Check the order of the subtraction."""
-    return np.maximum(0, scores(X, y, theta, theta0) - 1)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def capped_at_one(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Your slack stops at 1. A point keeps owing more the further it lies on the wrong side."""
-    return np.clip(1 - scores(X, y, theta, theta0), 0, 1)
-
-
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
 def stopped_at_the_boundary(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """A misclassified point is charged only as far as the boundary. From there it still has to reach the edge of
     the margin."""
@@ -240,8 +105,6 @@ def stopped_at_the_boundary(X: Matrix, y: Vector, theta: Vector, theta0: float) 
 
 
 @slack.mistake
-@my_xi.mistake
-@xi.mistake
 def inside_is_free(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """Only misclassified points get slack here. A point on its own side also owes something, if it is inside the
     margin."""
@@ -249,38 +112,50 @@ def inside_is_free(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector
     return np.where(s < 0, 1 - s, 0)
 
 
-@slack.mistake
-@my_xi.mistake
-@xi.mistake
-def score_unsigned(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """A negative score has lost its sign, so a point far on the wrong side looks safe. Subtracting a negative score
-    makes the shortfall larger."""
-    return np.maximum(0, 1 - unsigned(X, y, theta, theta0))
+slack.mistake_table(
+    not_clipped=(lambda scores: 1 - scores,
+        "Points beyond the margin get negative slack. What is the least that a point can owe?"),
+    absolute_value=(lambda scores: abs(1 - scores),
+        "An absolute value charges a point for being safely far away. Only falling short should cost."),
+    from_the_boundary=(lambda scores: np.maximum(0, -scores),
+        "Only misclassified points get slack here: you measure to the boundary. Which score must a point reach before "
+        "it owes nothing?"),
+    labels_ignored=(lambda X, y, theta, theta0: slack(X, abs(y), theta, theta0),
+        "The negative points are treated as if they were positive. Where does the label enter the score?"),
+    minus_theta0=(lambda X, y, theta, theta0: slack(X, y, theta, -theta0),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
+    theta0_dropped=(lambda X, y, theta: slack(X, y, theta, 0),
+        "θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."),
+    theta0_outside=(lambda X, y, theta, theta0: np.maximum(0, 1 - scores_theta0_outside(X, y, theta, theta0)),
+        "The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."),
+    divided_by_norm=(lambda X, y, theta, theta0: np.maximum(0, 1 - scores_divided_by_norm(X, y, theta, theta0)),
+        "The scores were divided by ‖θ‖ first, which makes them distances. The margin's edge is at score 1, not at "
+        "distance 1."),
+    as_a_distance=(lambda slack, theta: slack / np.linalg.norm(theta),
+        "These are the lengths of the arrows: slack divided by ‖θ‖. Slack is counted in units of score."),
+    squared=(lambda slack: slack**2,
+        "The shortfalls are squared. Some SVMs charge for the square, but slack is the shortfall itself."),
+    stopped_at_scores=(lambda scores: scores,
+        "These are the scores. One step is left: how far does each fall short of the margin?"),
+    surplus=(lambda scores: np.maximum(0, scores - 1),
+        "Safe points get slack and offenders get none. Check the order of the subtraction."),
+    capped_at_one=(lambda scores: np.clip(1 - scores, 0, 1),
+        "Your slack stops at 1. A point keeps owing more the further it lies on the wrong side."),
+    score_unsigned=(lambda X, y, theta, theta0: np.maximum(0, 1 - unsigned(X, y, theta, theta0)),
+        "A negative score has lost its sign, so a point far on the wrong side looks safe. Subtracting a negative score "
+        "makes the shortfall larger."),
+    minimum=(lambda scores: np.minimum(0, 1 - scores),
+        "Your slacks are never positive: the clipping keeps the wrong side of zero."),
+    total=(lambda slack: slack.sum(), "This is the total slack. The question asks what each point owes."),
+)  # fmt: skip
 
-
-@slack.mistake
-def minimum(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Your slacks are never positive: the clipping keeps the wrong side of zero."""
-    return np.minimum(0, 1 - scores(X, y, theta, theta0))
-
-
-@slack.mistake
-def np_max(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """`np.max` finds the largest entry of one array, and takes its second argument for an axis. Look for
-    the NumPy function that compares two things entry by entry."""
-    return np.max(0, 1 - scores(X, y, theta, theta0))
-
-
-@slack.mistake
-def largest_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """One number came back: the largest. `np.max` reduces an array; you need a comparison entry by entry."""
-    return np.max(1 - scores(X, y, theta, theta0))
-
-
-@slack.mistake
-def total(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """This is the total slack. The question asks what each point owes."""
-    return slack(X, y, theta, theta0).sum()
+slack.bug_table(
+    np_max=(lambda scores: np.max(0, 1 - scores),
+        "`np.max` finds the largest entry of one array, and takes its second argument for an axis. Look for the NumPy "
+        "function that compares two things entry by entry."),
+    largest_only=(lambda scores: np.max(1 - scores),
+        "One number came back: the largest. `np.max` reduces an array; you need a comparison entry by entry."),
+)  # fmt: skip
 
 
 @by_hand()
@@ -288,46 +163,22 @@ def places() -> list[str]:
     return ["misclassified", "safe", "boundary", "inside"]
 
 
-@places.mistake
-def read_as_score() -> list[str]:
-    """You read the slacks as if they were scores. A large slack is bad news: first find each point's score."""
-    return ["safe", "boundary", "safe", "inside"]
-
-
-@places.mistake
-def zero_is_the_boundary() -> list[str]:
-    """The boundary is where the score is 0, not where the slack is 0. Find the score behind each slack."""
-    return ["misclassified", "boundary", "safe", "inside"]
-
-
-@places.mistake
-def zero_on_the_boundary_one_inside() -> list[str]:
-    """The boundary is where the score is 0, not where the slack is 0. Find the score behind each slack."""
-    return ["misclassified", "boundary", "inside", "inside"]
-
-
-@places.mistake
-def one_is_inside() -> list[str]:
-    """Look again at the slack of exactly 1. What is that point's score?"""
-    return ["misclassified", "safe", "inside", "inside"]
-
-
-@places.mistake
-def any_slack_is_an_error() -> list[str]:
-    """Owing something is not the same as being misclassified. Which slacks come from a positive score?"""
-    return ["misclassified", "safe", "misclassified", "misclassified"]
-
-
-@places.mistake
-def one_is_an_error() -> list[str]:
-    """Look again at the slack of exactly 1. What is that point's score?"""
-    return ["misclassified", "safe", "misclassified", "inside"]
-
-
-@places.mistake
-def inside_and_boundary_swapped() -> list[str]:
-    """Your last two names are swapped. Work out the score for the slacks 1 and 0.3."""
-    return ["misclassified", "safe", "inside", "boundary"]
+places.mistake_table(
+    read_as_score=(["safe", "boundary", "safe", "inside"],
+        "You read the slacks as if they were scores. A large slack is bad news: first find each point's score."),
+    zero_is_the_boundary=(["misclassified", "boundary", "safe", "inside"],
+        "The boundary is where the score is 0, not where the slack is 0. Find the score behind each slack."),
+    zero_on_the_boundary_one_inside=(["misclassified", "boundary", "inside", "inside"],
+        "The boundary is where the score is 0, not where the slack is 0. Find the score behind each slack."),
+    one_is_inside=(["misclassified", "safe", "inside", "inside"],
+        "Look again at the slack of exactly 1. What is that point's score?"),
+    any_slack_is_an_error=(["misclassified", "safe", "misclassified", "misclassified"],
+        "Owing something is not the same as being misclassified. Which slacks come from a positive score?"),
+    one_is_an_error=(["misclassified", "safe", "misclassified", "inside"],
+        "Look again at the slack of exactly 1. What is that point's score?"),
+    inside_and_boundary_swapped=(["misclassified", "safe", "inside", "boundary"],
+        "Your last two names are swapped. Work out the score for the slacks 1 and 0.3."),
+)  # fmt: skip
 
 
 @choice
@@ -335,19 +186,9 @@ def total_slack() -> str:
     return "b"
 
 
-@total_slack.mistake
-def lower_bound() -> str:
-    """Could many points inside the margin, or one point far on the wrong side, run up this total on their own?"""
-    return "a"
-
-
-@total_slack.mistake
-def counts_violations() -> str:
-    """A point just inside the margin owes very little. How many of those fit into this total?"""
-    return "c"
-
-
-@total_slack.mistake
-def no_link() -> str:
-    """There is a link. What is the least that a misclassified point adds to the total?"""
-    return "d"
+total_slack.mistake_table(
+    lower_bound=("a",
+        "Could many points inside the margin, or one point far on the wrong side, run up this total on their own?"),
+    counts_violations=("c", "A point just inside the margin owes very little. How many of those fit into this total?"),
+    no_link=("d", "There is a link. What is the least that a misclassified point adds to the total?"),
+)  # fmt: skip

@@ -1,11 +1,10 @@
 """The soft margin: one bill for a narrow margin and for slack."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from mlbank.exercise import AnyQuestion, Cases, Matrix, Rng, Vector, by_hand, choice, question
+from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
 FIVE = np.array([[3, 3], [2, 2], [1, 1.5], [1, 2], [2, 3]]), np.array([1, 1, -1, 1, -1]), np.array([1, 1]), -3
 P, Q = np.array([4, 2]), np.array([2, 1])
@@ -91,43 +90,11 @@ def with_the_norm(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) 
 
 
 # The prices come as an array, so the objective and each of its mistakes give both costs at once.
-@by_hand(decimals=2, on=(*FIVE, np.array([1, 10])))
-def costs(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    return objective(X, y, theta, theta0, C)
-
-
-@by_hand(decimals=2, own="my_numbers")
-def my_cost(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    return objective(X, y, theta, theta0, C)
-
-
-Total = Callable[[Matrix, Vector, Vector, float], float]
-
-
-def carried_into(*questions: AnyQuestion) -> Callable[[Total], Total]:
-    """A wrong total slack is also a mistake, with the same hint, in `questions` that ask for the objective."""
-
-    def register(wrong_total: Total) -> Total:
-        def wrong_bill(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-            return theta @ theta / 2 + C * wrong_total(X, y, theta, theta0)
-
-        wrong_bill.__name__, wrong_bill.__doc__ = wrong_total.__name__, wrong_total.__doc__
-        for asked in questions:
-            asked.mistake(wrong_bill)
-        return wrong_total
-
-    return register
+costs = objective.by_hand(decimals=2, on=(*FIVE, np.array([1, 10])))
+my_cost = objective.by_hand(decimals=2, own="my_numbers")
 
 
 @total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def mean(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The slacks are averaged. Every point pays for its own slack in full, so nothing is divided by n."""
-    return slacks(X, y, theta, theta0).mean()
-
-
-@total_slack.mistake
-@carried_into(objective, my_cost)
 def not_clipped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
     """Points beyond the margin get negative slack, which cancels what others owe. What is the least that a
     point can owe?"""
@@ -135,49 +102,6 @@ def not_clipped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
 
 
 @total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def absolute_value(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """An absolute value charges a point for being safely far away. Only falling short should cost."""
-    return abs(1 - y * (X @ theta + theta0)).sum()
-
-
-@total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def from_the_boundary(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """You measure slack to the boundary. Which score must a point reach before it owes nothing?"""
-    return np.maximum(0, -y * (X @ theta + theta0)).sum()
-
-
-@total_slack.mistake
-@carried_into(objective, my_cost)
-def labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The negative points are treated as if they were positive. Where does the label enter the score?"""
-    return total_slack(X, abs(y), theta, theta0)
-
-
-@total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def minus_theta0(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."""
-    return total_slack(X, y, theta, -theta0)
-
-
-@total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def theta0_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """θ₀ is missing from the scores. It stays out of ‖θ‖², but it still decides where each point lies."""
-    return total_slack(X, y, theta, 0)
-
-
-@total_slack.mistake
-@carried_into(objective, costs, my_cost)
-def slack_squared(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The slacks are squared. Some SVMs charge for the square, but this one charges for the slack itself."""
-    return np.sum(slacks(X, y, theta, theta0) ** 2)
-
-
-@total_slack.mistake
-@carried_into(objective, my_cost)
 def errors_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
     """Only misclassified points are charged. Any point whose score is below 1 owes something."""
     xi = slacks(X, y, theta, theta0)
@@ -185,174 +109,97 @@ def errors_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
 
 
 # On the five points, these mistakes give the same total in pairs.
-@carried_into(costs)
-def not_clipped_or_labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+@costs.mistake
+def not_clipped_or_labels_ignored(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
     """Your total slack is too small. Check that each score includes its label, and that no slack is negative."""
-    return not_clipped(X, y, theta, theta0)
+    return theta @ theta / 2 + C * not_clipped(X, y, theta, theta0)
 
 
-@carried_into(costs)
-def errors_only_or_counted(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
+@costs.mistake
+def errors_only_or_counted(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
     """Your total slack is too small. Charge every point whose score is below 1, misclassified or not, and add
     up what they owe, not how many they are."""
-    return errors_only(X, y, theta, theta0)
+    return theta @ theta / 2 + C * errors_only(X, y, theta, theta0)
 
 
-@total_slack.mistake
-def theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."""
-    return np.maximum(0, 1 - y * (X @ theta) - theta0).sum()
+total_slack.mistake_table(
+    mean=(lambda X, y, theta, theta0: slacks(X, y, theta, theta0).mean(),
+        "The slacks are averaged. Every point pays for its own slack in full, so nothing is divided by n."),
+    absolute_value=(lambda X, y, theta, theta0: abs(1 - y * (X @ theta + theta0)).sum(),
+        "An absolute value charges a point for being safely far away. Only falling short should cost."),
+    from_the_boundary=(lambda X, y, theta, theta0: np.maximum(0, -y * (X @ theta + theta0)).sum(),
+        "You measure slack to the boundary. Which score must a point reach before it owes nothing?"),
+    labels_ignored=(lambda X, y, theta, theta0: total_slack(X, abs(y), theta, theta0),
+        "The negative points are treated as if they were positive. Where does the label enter the score?"),
+    minus_theta0=(lambda X, y, theta, theta0: total_slack(X, y, theta, -theta0),
+        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
+    theta0_dropped=(lambda X, y, theta: total_slack(X, y, theta, 0),
+        "θ₀ is missing from the scores. It stays out of ‖θ‖², but it still decides where each point lies."),
+    slack_squared=(lambda X, y, theta, theta0: np.sum(slacks(X, y, theta, theta0) ** 2),
+        "The slacks are squared. Some SVMs charge for the square, but this one charges for the slack itself."),
+    theta0_outside=(lambda X, y, theta, theta0: np.maximum(0, 1 - y * (X @ theta) - theta0).sum(),
+        "The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."),
+    brackets_dropped=(lambda X, y, theta, theta0: np.maximum(0, 1 - y * (X @ theta) + theta0).sum(),
+        "θ₀ is added outside the score, so neither the label nor the minus reaches it. Check your brackets."),
+    counted=(lambda X, y, theta, theta0: int(np.count_nonzero(slacks(X, y, theta, theta0))),
+        "This counts the points that owe something. Add up how much they owe."),
+    not_summed=(lambda X, y, theta, theta0: slacks(X, y, theta, theta0),
+        "These are the separate slacks. The question asks for their total."),
+)  # fmt: skip
+
+total_slack.bug_table(
+    clipped_after_summing=(lambda X, y, theta, theta0: max(0, not_clipped(X, y, theta, theta0)),
+        "You add first and clip afterwards, so safe points pay off the debts of others. Clip each point first."),
+    largest_shortfall=(lambda X, y, theta, theta0: np.max(1 - y * (X @ theta + theta0)),
+        "Only the worst point is charged. `np.max(a, 0)` finds the largest entry along axis 0. Look for the NumPy "
+        "function that compares each entry with 0."),
+    first_point_only=(lambda X, y, theta, theta0: slacks(X, y, theta, theta0)[0],
+        "Only the first point is charged. Is your `return` inside the loop?"),
+    last_point_only=(lambda X, y, theta, theta0: slacks(X, y, theta, theta0)[-1],
+        "Only the last point is charged. In a loop, add each slack to the total so far."),
+    np_max=(lambda X, y, theta, theta0: np.max(0, 1 - y * (X @ theta + theta0)).sum(),
+        "`np.max` finds the largest entry of one array, and takes its second argument for an axis. Look for the NumPy "
+        "function that compares two things entry by entry."),
+    column_times_row=(lambda X, y, theta, theta0: np.maximum(0, 1 - y * (X @ theta[:, None] + theta0)).sum(),
+        "A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."),
+)  # fmt: skip
 
 
-@total_slack.mistake
-@carried_into(objective)
-def brackets_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """θ₀ is added outside the score, so neither the label nor the minus reaches it. Check your brackets."""
-    return np.maximum(0, 1 - y * (X @ theta) + theta0).sum()
-
-
-@total_slack.mistake
-@carried_into(objective)
-def largest_shortfall(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """Only the worst point is charged. `np.max(a, 0)` finds the largest entry along axis 0. Look for the NumPy
-    function that compares each entry with 0."""
-    return np.max(1 - y * (X @ theta + theta0))
-
-
-@total_slack.mistake
-def first_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """Only the first point is charged. Is your `return` inside the loop?"""
-    return slacks(X, y, theta, theta0)[0]
-
-
-@total_slack.mistake
-def last_point_only(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """Only the last point is charged. In a loop, add each slack to the total so far."""
-    return slacks(X, y, theta, theta0)[-1]
-
-
-@total_slack.mistake
-@carried_into(objective, my_cost)
-def counted(X: Matrix, y: Vector, theta: Vector, theta0: float) -> int:
-    """This counts the points that owe something. Add up how much they owe."""
-    return int(np.count_nonzero(slacks(X, y, theta, theta0)))
-
-
-@total_slack.mistake
-def not_summed(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """These are the separate slacks. The question asks for their total."""
-    return slacks(X, y, theta, theta0)
-
-
-@total_slack.mistake
-def clipped_after_summing(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """You add first and clip afterwards, so safe points pay off the debts of others. Clip each point first."""
-    return max(0, not_clipped(X, y, theta, theta0))
-
-
-@total_slack.mistake
-def np_max(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """`np.max` finds the largest entry of one array, and takes its second argument for an axis. Look for
-    the NumPy function that compares two things entry by entry."""
-    return np.max(0, 1 - y * (X @ theta + theta0)).sum()
-
-
-@total_slack.mistake
-def column_times_row(X: Matrix, y: Vector, theta: Vector, theta0: float) -> float:
-    """A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."""
-    return np.maximum(0, 1 - y * (X @ theta[:, None] + theta0)).sum()
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def c_on_the_norm(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """C multiplies the wrong term. What is it the price of?"""
-    return C * (theta @ theta) / 2 + total_slack(X, y, theta, theta0)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def c_on_both(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """C multiplies the whole bill, so it could never change which line wins. It is the price of one term only."""
-    return C * objective(X, y, theta, theta0, 1)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def c_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """C is never used, so slack always costs 1 a unit."""
-    return objective(X, y, theta, theta0, C**0)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def theta0_in_the_norm(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """θ₀ is counted in ‖θ‖². It moves the street without narrowing it, so there is no charge for it."""
-    return objective(X, y, theta, theta0, C) + theta0**2 / 2
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def norm_not_squared(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """The first term uses the length of θ. Look again at its exponent."""
-    return math.hypot(*theta) / 2 + C * total_slack(X, y, theta, theta0)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def no_half(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """The charge for the margin is twice what it should be. Check the factor in front of ‖θ‖², and that each
-    entry of θ is squared before they are added."""
-    return theta @ theta + C * total_slack(X, y, theta, theta0)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def half_on_both(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """The ½ reaches the slack as well. It belongs to the first term only."""
-    return objective(X, y, theta, theta0, C / 2)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def slack_charge_only(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """This is the charge for slack alone. The bill also has a charge for a narrow margin."""
-    return C * total_slack(X, y, theta, theta0)
-
-
-@objective.mistake
-@my_cost.mistake
-@costs.mistake
-def slack_subtracted(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """Slack lowers your bill, so a line would be rewarded for its errors. Check the sign between the terms."""
-    return objective(X, y, theta, theta0, -C)
-
-
-@objective.mistake
+@objective.bug
 @my_cost.mistake
 def sum_squared(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
     """The entries of θ are added and then squared. In ‖θ‖², each entry is squared first."""
     return theta.sum() ** 2 / 2 + C * total_slack(X, y, theta, theta0)
 
 
-@objective.mistake
-def squares_not_summed(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> Vector:
-    """`theta ** 2` is still a vector. ‖θ‖² is one number: add the squares up."""
-    return theta**2 / 2 + C * total_slack(X, y, theta, theta0)
+objective.mistake_table(
+    c_on_the_norm=(lambda total_slack, theta, C: C * (theta @ theta) / 2 + total_slack,
+        "C multiplies the wrong term. What is it the price of?"),
+    c_on_both=(lambda X, y, theta, theta0, C: C * objective(X, y, theta, theta0, 1),
+        "C multiplies the whole bill, so it could never change which line wins. It is the price of one term only."),
+    c_dropped=(lambda X, y, theta, theta0, C: objective(X, y, theta, theta0, C**0),
+        "C is never used, so slack always costs 1 a unit."),
+    theta0_in_the_norm=(lambda objective, theta0: objective + theta0**2 / 2,
+        "θ₀ is counted in ‖θ‖². It moves the street without narrowing it, so there is no charge for it."),
+    norm_not_squared=(lambda total_slack, theta, C: math.hypot(*theta) / 2 + C * total_slack,
+        "The first term uses the length of θ. Look again at its exponent."),
+    no_half=(lambda total_slack, theta, C: theta @ theta + C * total_slack,
+        "The charge for the margin is twice what it should be. Check the factor in front of ‖θ‖², and that each entry "
+        "of θ is squared before they are added."),
+    half_on_both=(lambda X, y, theta, theta0, C: objective(X, y, theta, theta0, C / 2),
+        "The ½ reaches the slack as well. It belongs to the first term only."),
+    slack_charge_only=(lambda total_slack, C: C * total_slack,
+        "This is the charge for slack alone. The bill also has a charge for a narrow margin."),
+    slack_subtracted=(lambda X, y, theta, theta0, C: objective(X, y, theta, theta0, -C),
+        "Slack lowers your bill, so a line would be rewarded for its errors. Check the sign between the terms."),
+)  # fmt: skip
 
-
-@objective.mistake
-def first_entry_dropped(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> float:
-    """The first entry of `theta` is left out of the norm. Here θ₀ is kept apart, so every entry counts."""
-    return objective(X, y, theta, theta0, C) - theta[0] ** 2 / 2
+objective.bug_table(
+    squares_not_summed=(lambda total_slack, theta, C: theta**2 / 2 + C * total_slack,
+        "`theta ** 2` is still a vector. ‖θ‖² is one number: add the squares up."),
+    first_entry_dropped=(lambda objective, theta: objective - theta[0] ** 2 / 2,
+        "The first entry of `theta` is left out of the norm. Here θ₀ is kept apart, so every entry counts."),
+)  # fmt: skip
 
 
 @by_hand()
@@ -360,36 +207,20 @@ def winners() -> list[str]:
     return ["P" if P @ P / 2 < Q @ Q / 2 + C * EXTRA_SLACK else "Q" for C in (1, 2, 4)]
 
 
-@winners.mistake
-def larger_bill() -> list[str]:
-    """Each time you chose the line with the larger objective. It is a cost."""
-    return ["P", "P", "Q"]
-
-
-@winners.mistake
-def always_least_slack() -> list[str]:
-    """P owes less slack, but it pays more for its margin. Add up both terms at each price, and check that
-    the norm is squared."""
-    return ["P", "P", "P"]
-
-
-@winners.mistake
-def always_widest() -> list[str]:
-    """Q has the wider margin, but its slack grows dearer with C. Check that C multiplies the slack,
-    that the slack is a total and not a mean, and that your first term has its ½ and leaves out θ₀."""
-    return ["Q", "Q", "Q"]
-
-
-@winners.mistake
-def flips_too_soon() -> list[str]:
-    """The choice does flip as C rises, but not so soon. Write out both bills in full at the middle price."""
-    return ["Q", "P", "P"]
-
-
-@winners.mistake
-def flips_backwards() -> list[str]:
-    """As slack gets dearer, your choice moves to the line that owes more of it. Write out both bills at each price."""
-    return ["P", "Q", "Q"]
+winners.mistake_table(
+    larger_bill=(["P", "P", "Q"], "Each time you chose the line with the larger objective. It is a cost."),
+    always_least_slack=(["P", "P", "P"],
+        "P owes less slack, but it pays more for its margin. Add up both terms at each price, and check that the norm "
+        "is squared."),
+    always_widest=(["Q", "Q", "Q"],
+        "Q has the wider margin, but its slack grows dearer with C. Check that C multiplies the slack, that the slack "
+        "is a total and not a mean, and that your first term has its ½ and leaves out θ₀."),
+    flips_too_soon=(["Q", "P", "P"],
+        "The choice does flip as C rises, but not so soon. Write out both bills in full at the middle price."),
+    flips_backwards=(["P", "Q", "Q"],
+        "As slack gets dearer, your choice moves to the line that owes more of it. Write out both bills at each "
+        "price."),
+)  # fmt: skip
 
 
 @by_hand(decimals=2)
@@ -397,46 +228,22 @@ def break_even() -> float:
     return (P @ P - Q @ Q) / 2 / EXTRA_SLACK
 
 
-@break_even.mistake
-def break_even_no_half() -> float:
-    """Both charges for the margin are twice what they should be. Check the factor in front of ‖θ‖²."""
-    return 2 * break_even()
-
-
-@break_even.mistake
-def break_even_c_on_the_norm() -> float:
-    """The fraction is upside down, as it would be if C multiplied ½‖θ‖². What is C the price of?"""
-    return 1 / break_even()
-
-
-@break_even.mistake
-def break_even_norm_not_squared() -> float:
-    """The first term uses the length of θ. Look again at its exponent."""
-    return (math.hypot(*P) - math.hypot(*Q)) / 2 / EXTRA_SLACK
-
-
-@break_even.mistake
-def break_even_theta0_in_the_norm() -> float:
-    """θ₀ is counted in ‖θ‖². It moves the street without narrowing it, so there is no charge for it."""
-    return break_even() + (5**2 - 2**2) / 2 / EXTRA_SLACK
-
-
-@break_even.mistake
-def break_even_mean() -> float:
-    """The slacks are averaged. Every point pays for its own slack in full, so nothing is divided by n."""
-    return 20 * break_even()
-
-
-@break_even.mistake
-def one_line_owes_nothing() -> float:
-    """Unlike in the worked example, both lines owe slack. C appears on both sides of your equation."""
-    return (P @ P - Q @ Q) / 2 / 4
-
-
-@break_even.mistake
-def slacks_added() -> float:
-    """The two total slacks are added. Check the sign when you bring both terms in C to one side."""
-    return (P @ P - Q @ Q) / 2 / (4 + 1)
+break_even.mistake_table(
+    no_half=(lambda break_even: 2 * break_even,
+        "Both charges for the margin are twice what they should be. Check the factor in front of ‖θ‖²."),
+    c_on_the_norm=(lambda break_even: 1 / break_even,
+        "The fraction is upside down, as it would be if C multiplied ½‖θ‖². What is C the price of?"),
+    norm_not_squared=(lambda: (math.hypot(*P) - math.hypot(*Q)) / 2 / EXTRA_SLACK,
+        "The first term uses the length of θ. Look again at its exponent."),
+    theta0_in_the_norm=(lambda break_even: break_even + (5**2 - 2**2) / 2 / EXTRA_SLACK,
+        "θ₀ is counted in ‖θ‖². It moves the street without narrowing it, so there is no charge for it."),
+    mean=(lambda break_even: 20 * break_even,
+        "The slacks are averaged. Every point pays for its own slack in full, so nothing is divided by n."),
+    one_line_owes_nothing=((P @ P - Q @ Q) / 2 / 4,
+        "Unlike in the worked example, both lines owe slack. C appears on both sides of your equation."),
+    slacks_added=((P @ P - Q @ Q) / 2 / (4 + 1),
+        "The two total slacks are added. Check the sign when you bring both terms in C to one side."),
+)  # fmt: skip
 
 
 def bills(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> Vector:
@@ -460,62 +267,37 @@ def all_at_once(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float)
 
 
 @best_line.mistake
-def largest(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """You chose the line with the largest objective. It is a cost."""
-    return int(np.argmax(bills(X, y, thetas, theta0s, C)))
-
-
-@best_line.mistake
-def value_not_index(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> float:
-    """This is the smallest objective. The question asks which line has it."""
-    return bills(X, y, thetas, theta0s, C).min()
-
-
-@best_line.mistake
-def counted_from_one(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """The right line, but counted from 1. The first line has index 0."""
-    return best_line(X, y, thetas, theta0s, C) + 1
-
-
-@best_line.mistake
-def last_in_a_tie(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """In a tie you return the later line. A line should take the lead only if it is strictly cheaper."""
-    return len(thetas) - 1 - best_line(X, y, thetas[::-1], theta0s[::-1], C)
-
-
-@best_line.mistake
-def best_line_c_dropped(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """C is never used, so slack always costs 1 a unit."""
-    return best_line(X, y, thetas, theta0s, 1)
-
-
-@best_line.mistake
 def least_slack(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
     """You chose the line with the least slack, whatever its margin. Compare the whole objective."""
     return min(range(len(thetas)), key=lambda j: total_slack(X, y, thetas[j], float(theta0s[j])))
 
 
-@best_line.mistake
-def widest(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """You chose the line with the widest margin, whatever its slack. Compare the whole objective."""
-    return best_line(X, y, thetas, theta0s, 0)
+best_line.mistake_table(
+    largest=(lambda X, y, thetas, theta0s, C: int(np.argmax(bills(X, y, thetas, theta0s, C))),
+        "You chose the line with the largest objective. It is a cost."),
+    value_not_index=(lambda X, y, thetas, theta0s, C: bills(X, y, thetas, theta0s, C).min(),
+        "This is the smallest objective. The question asks which line has it."),
+    c_dropped=(lambda X, y, thetas, theta0s: best_line(X, y, thetas, theta0s, 1),
+        "C is never used, so slack always costs 1 a unit."),
+    widest=(lambda X, y, thetas, theta0s: best_line(X, y, thetas, theta0s, 0),
+        "You chose the line with the widest margin, whatever its slack. Compare the whole objective."),
+)  # fmt: skip
+
+best_line.bug_table(
+    counted_from_one=(lambda best_line: best_line + 1,
+        "The right line, but counted from 1. The first line has index 0."),
+    last_in_a_tie=(lambda X, y, thetas, theta0s, C: len(thetas) - 1 - best_line(X, y, thetas[::-1], theta0s[::-1], C),
+        "In a tie you return the later line. A line should take the lead only if it is strictly cheaper."),
+    always_the_last=(lambda thetas: len(thetas) - 1,
+        "The last line always wins. In a loop, keep both the best index and the best objective so far, and return that "
+        "index."),
+    always_the_first=(0,
+        "The first line always wins. In a loop, the best objective so far must not start at 0, which no bill can beat, "
+        "and `return` belongs after the loop. With `np.argmin`, pass one objective for each line."),
+)  # fmt: skip
 
 
-@best_line.mistake
-def always_the_last(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """The last line always wins. In a loop, keep both the best index and the best objective so far, and
-    return that index."""
-    return len(thetas) - 1
-
-
-@best_line.mistake
-def always_the_first(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
-    """The first line always wins. In a loop, the best objective so far must not start at 0, which no bill can
-    beat, and `return` belongs after the loop. With `np.argmin`, pass one objective for each line."""
-    return 0
-
-
-@best_line.mistake
+@best_line.bug
 def best_not_updated(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
     """You return the last line that beats the first. When a line takes the lead, keep its objective as well as
     its index."""
@@ -528,22 +310,14 @@ def higher_price() -> str:
     return "d"
 
 
-@higher_price.mistake
-def read_as_a_budget() -> str:
-    """C is a price for slack, not an allowance of it. When something gets dearer, do you buy more or less?"""
-    return "a"
-
-
-@higher_price.mistake
-def both_better() -> str:
-    """A line with a wider margin and less slack would have won at the old price too. Something must be given up."""
-    return "b"
-
-
-@higher_price.mistake
-def both_worse() -> str:
-    """Such a line pays more on both terms, so the old line would beat it at any price. What does it gain?"""
-    return "c"
+higher_price.mistake_table(
+    read_as_a_budget=("a",
+        "C is a price for slack, not an allowance of it. When something gets dearer, do you buy more or less?"),
+    both_better=("b",
+        "A line with a wider margin and less slack would have won at the old price too. Something must be given up."),
+    both_worse=("c",
+        "Such a line pays more on both terms, so the old line would beat it at any price. What does it gain?"),
+)  # fmt: skip
 
 
 @choice
@@ -551,22 +325,14 @@ def choosing_price() -> str:
     return "b"
 
 
-@choosing_price.mistake
-def smallest_objective() -> str:
-    """J compares lines at one price. Across prices, the smallest C always gives the smallest bill, whatever
-    the data."""
-    return "a"
-
-
-@choosing_price.mistake
-def closest_fit() -> str:
-    """That always favours the largest C, even when it bends the line round one stray point. What would show
-    that it has overfitted?"""
-    return "c"
-
-
-@choosing_price.mistake
-def widest_margin() -> str:
-    """That always favours the smallest C, even when the line all but ignores the data. What would show that
-    it has underfitted?"""
-    return "d"
+choosing_price.mistake_table(
+    smallest_objective=("a",
+        "J compares lines at one price. Across prices, the smallest C always gives the smallest bill, whatever the "
+        "data."),
+    closest_fit=("c",
+        "That always favours the largest C, even when it bends the line round one stray point. What would show that it "
+        "has overfitted?"),
+    widest_margin=("d",
+        "That always favours the smallest C, even when the line all but ignores the data. What would show that it has "
+        "underfitted?"),
+)  # fmt: skip

@@ -71,77 +71,36 @@ def by_closeness(lam: Vector, C: float, tol: float) -> Vector:
     return np.select([np.isclose(lam, 0, atol=tol), np.isclose(lam, C, atol=tol)], ["zero", "capped"], "free")
 
 
-@groups.mistake
-def exact_equality(lam: Vector, C: float, tol: float) -> list[str]:
-    """The multipliers are compared with 0 and C by `==`, so a rounding error makes a point free. Use `tol`."""
-    return named(lam == 0, lam == C)
+groups.mistake_table(
+    never_capped=(lambda lam, C, tol: named(lam <= tol, lam >= C + tol),
+        "No point is ever capped. Check on which side of C the tolerance lies, and the order of your tests."),
+    cap_at_one=(lambda lam, tol: groups(lam, 1, tol),
+        "The multipliers are compared with 1. That is the limit for a score; a multiplier has another."),
+)  # fmt: skip
 
-
-@groups.mistake
-def no_tolerance(lam: Vector, C: float, tol: float) -> list[str]:
-    """`tol` is never used, so a multiplier a hair above 0, or a hair below C, is called free."""
-    return groups(lam, C, 0)
-
-
-@groups.mistake
-def own_tolerance(lam: Vector, C: float, tol: float) -> list[str]:
-    """You allow for rounding, but by an amount of your own. Use the `tol` that is passed in."""
-    return groups(lam, C, TOL)
-
-
-@groups.mistake
-def no_tolerance_at_the_cap(lam: Vector, C: float, tol: float) -> list[str]:
-    """A multiplier a hair below C is called free. The tolerance applies at the cap too."""
-    return named(lam <= tol, lam >= C)
-
-
-@groups.mistake
-def equality_at_the_cap(lam: Vector, C: float, tol: float) -> list[str]:
-    """Only a multiplier that equals C exactly is called capped. The tolerance applies at the cap too."""
-    return named(lam <= tol, lam == C)
-
-
-@groups.mistake
-def no_tolerance_at_zero(lam: Vector, C: float, tol: float) -> list[str]:
-    """A multiplier a hair above 0 is called free. The tolerance applies at zero too."""
-    return named(lam <= 0, lam >= C - tol)
-
-
-@groups.mistake
-def never_capped(lam: Vector, C: float, tol: float) -> list[str]:
-    """No point is ever capped. Check on which side of C the tolerance lies, and the order of your tests."""
-    return named(lam <= tol, lam >= C + tol)
-
-
-@groups.mistake
-def limits_excluded(lam: Vector, C: float, tol: float) -> list[str]:
-    """Multipliers exactly at `tol` or at `C - tol` are called free. The question puts them in the outer groups."""
-    return named(lam < tol, lam > C - tol)
-
-
-@groups.mistake
-def lower_limit_excluded(lam: Vector, C: float, tol: float) -> list[str]:
-    """A multiplier exactly at `tol` is called free. Check that comparison against the question."""
-    return named(lam < tol, lam >= C - tol)
-
-
-@groups.mistake
-def upper_limit_excluded(lam: Vector, C: float, tol: float) -> list[str]:
-    """A multiplier exactly at `C - tol` is called free. Check that comparison against the question."""
-    return named(lam <= tol, lam > C - tol)
-
-
-@groups.mistake
-def cap_at_one(lam: Vector, C: float, tol: float) -> list[str]:
-    """The multipliers are compared with 1. That is the limit for a score; a multiplier has another."""
-    return groups(lam, 1, tol)
-
-
-@groups.mistake
-def words_cut_short(lam: Vector, C: float, tol: float) -> list[str]:
-    """The longest word is cut short. A NumPy array of strings keeps the length that it was made with: use a
-    list, or `dtype=object`."""
-    return [name[:4] for name in groups(lam, C, tol)]
+groups.bug_table(
+    exact_equality=(lambda lam, C: named(lam == 0, lam == C),
+        "The multipliers are compared with 0 and C by `==`, so a rounding error makes a point free. Use `tol`."),
+    no_tolerance=(lambda lam, C: groups(lam, C, 0),
+        "`tol` is never used, so a multiplier a hair above 0, or a hair below C, is called free."),
+    own_tolerance=(lambda lam, C: groups(lam, C, TOL),
+        "You allow for rounding, but by an amount of your own. Use the `tol` that is passed in."),
+    no_tolerance_at_the_cap=(lambda lam, C, tol: named(lam <= tol, lam >= C),
+        "A multiplier a hair below C is called free. The tolerance applies at the cap too."),
+    equality_at_the_cap=(lambda lam, C, tol: named(lam <= tol, lam == C),
+        "Only a multiplier that equals C exactly is called capped. The tolerance applies at the cap too."),
+    no_tolerance_at_zero=(lambda lam, C, tol: named(lam <= 0, lam >= C - tol),
+        "A multiplier a hair above 0 is called free. The tolerance applies at zero too."),
+    limits_excluded=(lambda lam, C, tol: named(lam < tol, lam > C - tol),
+        "Multipliers exactly at `tol` or at `C - tol` are called free. The question puts them in the outer groups."),
+    lower_limit_excluded=(lambda lam, C, tol: named(lam < tol, lam >= C - tol),
+        "A multiplier exactly at `tol` is called free. Check that comparison against the question."),
+    upper_limit_excluded=(lambda lam, C, tol: named(lam <= tol, lam > C - tol),
+        "A multiplier exactly at `C - tol` is called free. Check that comparison against the question."),
+    words_cut_short=(lambda groups: [name[:4] for name in groups],
+        "The longest word is cut short. A NumPy array of strings keeps the length that it was made with: use a list, "
+        "or `dtype=object`."),
+)  # fmt: skip
 
 
 @question(inputs=without_the_cap, examples=[(lam, tol) for lam, _, tol in MULTIPLIERS], uses=[groups])
@@ -159,46 +118,24 @@ def as_a_column(lam: Vector, tol: float) -> Matrix:
     return np.where(abs(lam[:, None]) <= tol, 0, 1)
 
 
-@is_support.mistake
-def is_support_exact_equality(lam: Vector, tol: float) -> Vector:
-    """Anything that is not exactly 0 counts, so a rounding error makes a support vector. Use `tol`."""
-    return lam != 0
+is_support.mistake_table(
+    reversed_test=(lambda lam, tol: lam <= tol,
+        "You marked the points that can be dropped. The support vectors are those that push."),
+    indices=(lambda lam, tol: np.flatnonzero(lam > tol),
+        "These are the positions of the support vectors. The question asks for True or False at every position."),
+    values=(lambda lam, tol: lam[lam > tol],
+        "These are the multipliers of the support vectors. The question asks for True or False for every point."),
+)  # fmt: skip
 
-
-@is_support.mistake
-def is_support_no_tolerance(lam: Vector, tol: float) -> Vector:
-    """`tol` is never used, so a multiplier a hair above 0 makes a support vector."""
-    return lam > 0
-
-
-@is_support.mistake
-def is_support_own_tolerance(lam: Vector, tol: float) -> Vector:
-    """You allow for rounding, but by an amount of your own. Use the `tol` that is passed in."""
-    return lam > TOL
-
-
-@is_support.mistake
-def limit_included(lam: Vector, tol: float) -> Vector:
-    """A multiplier exactly at `tol` counts as zero. Check your comparison."""
-    return lam >= tol
-
-
-@is_support.mistake
-def reversed_test(lam: Vector, tol: float) -> Vector:
-    """You marked the points that can be dropped. The support vectors are those that push."""
-    return lam <= tol
-
-
-@is_support.mistake
-def indices(lam: Vector, tol: float) -> Vector:
-    """These are the positions of the support vectors. The question asks for True or False at every position."""
-    return np.flatnonzero(lam > tol)
-
-
-@is_support.mistake
-def values(lam: Vector, tol: float) -> Vector:
-    """These are the multipliers of the support vectors. The question asks for True or False for every point."""
-    return lam[lam > tol]
+is_support.bug_table(
+    exact_equality=(lambda lam: lam != 0,
+        "Anything that is not exactly 0 counts, so a rounding error makes a support vector. Use `tol`."),
+    no_tolerance=(lambda lam: lam > 0, "`tol` is never used, so a multiplier a hair above 0 makes a support vector."),
+    own_tolerance=(lambda lam: lam > TOL,
+        "You allow for rounding, but by an amount of your own. Use the `tol` that is passed in."),
+    limit_included=(lambda lam, tol: lam >= tol,
+        "A multiplier exactly at `tol` counts as zero. Check your comparison."),
+)  # fmt: skip
 
 
 def is_free(lam: Vector, C: float, tol: float) -> Vector:
@@ -312,95 +249,46 @@ def from_a_zero_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float
     return (y - X @ theta)[lam == 0][0]
 
 
-@six_theta0.mistake
-def from_the_last_zero_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You used a point with λ = 0, which may lie far beyond the edge. Which group has a known score?"""
-    return (y - X @ theta)[lam == 0][-1]
+six_theta0.mistake_table(
+    from_the_last_zero_point=(lambda X, y, lam, theta: (y - X @ theta)[lam == 0][-1],
+        "You used a point with λ = 0, which may lie far beyond the edge. Which group has a known score?"),
+    from_a_capped_point=(lambda X, y, lam, theta, C: (y - X @ theta)[lam == C][0],
+        "You used a point with λ = C, whose score may be anything up to 1. Which group has a known score?"),
+    from_a_misclassified_point=(lambda X, y, lam, theta, C: (y - X @ theta)[lam == C][1],
+        "You used a point with λ = C, whose score may be anything up to 1. Which group has a known score?"),
+    labels_ignored=(lambda X, theta: 1 - theta @ X[2],
+        "You put a negative point on the positive edge. Try the other free point: the two must agree."),
+    product_added=(lambda X, y, theta: y[2] + theta @ X[2],
+        "The sign is wrong on θᵀx. Try the other free point: the two must agree."),
+    on_the_boundary=(lambda X, theta: -theta @ X[2],
+        "You put a free point on the decision boundary. It lies on an edge of the margin."),
+    product_added_at_point_5=(lambda X, y, theta: y[4] + theta @ X[4],
+        "The sign is wrong on θᵀx. Try the other free point: the two must agree."),
+    point_5_on_the_boundary=(lambda X, theta: -theta @ X[4],
+        "You put a free point on the decision boundary. It lies on an edge of the margin."),
+)  # fmt: skip
 
 
-@six_theta0.mistake
-def from_a_capped_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You used a point with λ = C, whose score may be anything up to 1. Which group has a known score?"""
-    return (y - X @ theta)[lam == C][0]
+intercept.mistake_table(
+    first_free_point=(lambda X, y, lam, theta, C, tol: (y - X @ theta)[is_free(lam, C, tol)][0],
+        "Only the first free point is used. That would do at the exact optimum, but here they disagree a little."),
+    divided_by_n=(lambda X, y, lam, theta, C, tol: summed(X, y, lam, theta, C, tol) / len(X),
+        "You add over the free points, but divide by the number of all the points."),
+    not_averaged=(lambda X, y, lam, theta, C, tol: (y - X @ theta)[is_free(lam, C, tol)],
+        "This is one value for each free point. Combine them into one number."),
+)  # fmt: skip
 
-
-@six_theta0.mistake
-def from_a_misclassified_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You used a point with λ = C, whose score may be anything up to 1. Which group has a known score?"""
-    return (y - X @ theta)[lam == C][1]
-
-
-@six_theta0.mistake
-def six_theta0_labels_ignored(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You put a negative point on the positive edge. Try the other free point: the two must agree."""
-    return 1 - theta @ X[2]
-
-
-@six_theta0.mistake
-def six_theta0_product_added(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """The sign is wrong on θᵀx. Try the other free point: the two must agree."""
-    return y[2] + theta @ X[2]
-
-
-@six_theta0.mistake
-def six_theta0_on_the_boundary(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You put a free point on the decision boundary. It lies on an edge of the margin."""
-    return -theta @ X[2]
-
-
-@six_theta0.mistake
-def product_added_at_point_5(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """The sign is wrong on θᵀx. Try the other free point: the two must agree."""
-    return y[4] + theta @ X[4]
-
-
-@six_theta0.mistake
-def point_5_on_the_boundary(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float) -> float:
-    """You put a free point on the decision boundary. It lies on an edge of the margin."""
-    return -theta @ X[4]
-
-
-@intercept.mistake
-def intercept_no_tolerance(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """`tol` is never used, so points a hair away from 0 or C are taken to be free, and spoil the mean."""
-    return intercept(X, y, lam, theta, C, 0)
-
-
-@intercept.mistake
-def intercept_exact_equality(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """The multipliers are compared with 0 and C by `==`, so a rounding error makes a point free. Use `tol`."""
-    return np.mean((y - X @ theta)[(lam != 0) & (lam != C)])
-
-
-@intercept.mistake
-def limits_included(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """Multipliers exactly at `tol` or at `C - tol` are taken to be free. They belong to the outer groups."""
-    return np.mean((y - X @ theta)[(lam >= tol) & (lam <= C - tol)])
-
-
-@intercept.mistake
-def first_free_point(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """Only the first free point is used. That would do at the exact optimum, but here they disagree a little."""
-    return (y - X @ theta)[is_free(lam, C, tol)][0]
-
-
-@intercept.mistake
-def divided_by_n(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """You add over the free points, but divide by the number of all the points."""
-    return summed(X, y, lam, theta, C, tol) / len(X)
-
-
-@intercept.mistake
-def not_averaged(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> Vector:
-    """This is one value for each free point. Combine them into one number."""
-    return (y - X @ theta)[is_free(lam, C, tol)]
-
-
-@intercept.mistake
-def list_compared(X: Matrix, y: Vector, lam: Vector, theta: Vector, C: float, tol: float) -> float:
-    """No point is selected, and the mean of nothing is NaN. If you compare a Python list with `"free"`, you get
-    a single False: make it an array first."""
-    return np.nan
+intercept.bug_table(
+    no_tolerance=(lambda X, y, lam, theta, C: intercept(X, y, lam, theta, C, 0),
+        "`tol` is never used, so points a hair away from 0 or C are taken to be free, and spoil the mean."),
+    exact_equality=(lambda X, y, lam, theta, C: np.mean((y - X @ theta)[(lam != 0) & (lam != C)]),
+        "The multipliers are compared with 0 and C by `==`, so a rounding error makes a point free. Use `tol`."),
+    limits_included=(lambda X, y, lam, theta, C, tol: np.mean((y - X @ theta)[(lam >= tol) & (lam <= C - tol)]),
+        "Multipliers exactly at `tol` or at `C - tol` are taken to be free. They belong to the outer groups."),
+    list_compared=(np.nan,
+        'No point is selected, and the mean of nothing is NaN. If you compare a Python list with `"free"`, you get a '
+        "single False: make it an array first."),
+)  # fmt: skip
 
 
 @by_hand()
@@ -408,65 +296,28 @@ def multipliers() -> list[float]:
     return [5, 0, 5, 0]
 
 
-@multipliers.mistake
-def capped_means_misclassified() -> list[float]:
-    """Only the misclassified point pushes in your answer. A point can be on its own side and still fall short
-    of the edge. Which rows of the table allow its score?"""
-    return [0, 0, 5, 0]
-
-
-@multipliers.mistake
-def ends_swapped() -> list[float]:
-    """The safe points push and the others do not. A large score means that a point is far from trouble."""
-    return [0, 5, 0, 5]
-
-
-@multipliers.mistake
-def errors_give_up() -> list[float]:
-    """A misclassified point does not stop pushing. Which rows of the table allow a negative score?"""
-    return [5, 0, 0, 0]
-
-
-@multipliers.mistake
-def near_is_enough() -> list[float]:
-    """Being near the margin is not enough to push on it. Which rows of the table allow a score above 1?"""
-    return [5, 0, 5, 5]
-
-
-@multipliers.mistake
-def multipliers_cap_at_one() -> list[float]:
-    """The right points push, but not hard enough. What is the cap in this question?"""
-    return [1, 0, 1, 0]
-
-
-@multipliers.mistake
-def slacks() -> list[float]:
-    """These are the slacks: how far each point falls short. A multiplier says how hard it pushes. Use the table."""
-    return [0.4, 0, 2.5, 0]
-
-
-@multipliers.mistake
-def price_times_slack() -> list[float]:
-    """These are the charges for slack. A multiplier never exceeds C, and does not grow with the shortfall."""
-    return [2, 0, 12.5, 0]
-
-
-@multipliers.mistake
-def inside_is_free() -> list[float]:
-    """The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"""
-    return [2, 0, 5, 0]
-
-
-@multipliers.mistake
-def inside_is_halfway() -> list[float]:
-    """The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"""
-    return [2.5, 0, 5, 0]
-
-
-@multipliers.mistake
-def negative_multiplier() -> list[float]:
-    """A multiplier is never negative, even when the score is. Which rows of the table allow a negative score?"""
-    return [5, 0, -5, 0]
+multipliers.mistake_table(
+    capped_means_misclassified=([0, 0, 5, 0],
+        "Only the misclassified point pushes in your answer. A point can be on its own side and still fall short of "
+        "the edge. Which rows of the table allow its score?"),
+    ends_swapped=([0, 5, 0, 5],
+        "The safe points push and the others do not. A large score means that a point is far from trouble."),
+    errors_give_up=([5, 0, 0, 0],
+        "A misclassified point does not stop pushing. Which rows of the table allow a negative score?"),
+    near_is_enough=([5, 0, 5, 5],
+        "Being near the margin is not enough to push on it. Which rows of the table allow a score above 1?"),
+    cap_at_one=([1, 0, 1, 0], "The right points push, but not hard enough. What is the cap in this question?"),
+    slacks=([0.4, 0, 2.5, 0],
+        "These are the slacks: how far each point falls short. A multiplier says how hard it pushes. Use the table."),
+    price_times_slack=([2, 0, 12.5, 0],
+        "These are the charges for slack. A multiplier never exceeds C, and does not grow with the shortfall."),
+    inside_is_free=([2, 0, 5, 0],
+        "The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"),
+    inside_is_halfway=([2.5, 0, 5, 0],
+        "The point inside the margin is given a multiplier between 0 and C. What score must a free point have?"),
+    negative_multiplier=([5, 0, -5, 0],
+        "A multiplier is never negative, even when the score is. Which rows of the table allow a negative score?"),
+)  # fmt: skip
 
 
 @choice
@@ -474,35 +325,17 @@ def capped_places() -> set[str]:
     return {"b", "c", "d"}
 
 
-@capped_places.mistake
-def capped_places_capped_means_misclassified() -> set[str]:
-    """λ = C does not mean misclassified. The table limits the score by 1, not by 0: see point 4 of the worked
-    example."""
-    return {"d"}
-
-
-@capped_places.mistake
-def beyond_the_edge() -> set[str]:
-    """A point strictly beyond the edge does not touch the margin. How hard does it push?"""
-    return {"a", "b", "c", "d"}
-
-
-@capped_places.mistake
-def edge_missed() -> set[str]:
-    """Look closely at the inequality in the capped row of the table. Is it strict?"""
-    return {"c", "d"}
-
-
-@capped_places.mistake
-def inside_missed() -> set[str]:
-    """A point can be classified correctly and still fall short of the edge. How hard does it push?"""
-    return {"b", "d"}
-
-
-@capped_places.mistake
-def wrong_side_missed() -> set[str]:
-    """Does the capped row of the table put any lower limit on the score?"""
-    return {"b", "c"}
+capped_places.mistake_table(
+    capped_means_misclassified=({"d"},
+        "λ = C does not mean misclassified. The table limits the score by 1, not by 0: see point 4 of the worked "
+        "example."),
+    beyond_the_edge=({"a", "b", "c", "d"},
+        "A point strictly beyond the edge does not touch the margin. How hard does it push?"),
+    edge_missed=({"c", "d"}, "Look closely at the inequality in the capped row of the table. Is it strict?"),
+    inside_missed=({"b", "d"},
+        "A point can be classified correctly and still fall short of the edge. How hard does it push?"),
+    wrong_side_missed=({"b", "c"}, "Does the capped row of the table put any lower limit on the score?"),
+)  # fmt: skip
 
 
 @choice
@@ -510,22 +343,11 @@ def droppable() -> str:
     return "d"
 
 
-@droppable.mistake
-def outlier() -> str:
-    """You might like to be rid of that point, but the SVM does not ignore it. What is its multiplier?"""
-    return "a"
-
-
-@droppable.mistake
-def small_multiplier() -> str:
-    """A small multiplier still adds a term to θ. Which point adds none?"""
-    return "b"
-
-
-@droppable.mistake
-def classified_correctly() -> str:
-    """That point is on its own side, but inside the margin. What is its multiplier?"""
-    return "c"
+droppable.mistake_table(
+    outlier=("a", "You might like to be rid of that point, but the SVM does not ignore it. What is its multiplier?"),
+    small_multiplier=("b", "A small multiplier still adds a term to θ. Which point adds none?"),
+    classified_correctly=("c", "That point is on its own side, but inside the margin. What is its multiplier?"),
+)
 
 
 @choice
@@ -533,19 +355,8 @@ def errors() -> str:
     return "b"
 
 
-@errors.mistake
-def errors_capped_means_misclassified() -> str:
-    """λ = C does not mean misclassified. Which scores can a capped point have?"""
-    return "a"
-
-
-@errors.mistake
-def lower_bound() -> str:
-    """Can a point with a zero or a free multiplier be misclassified? And must a capped one be?"""
-    return "c"
-
-
-@errors.mistake
-def support_means_misclassified() -> str:
-    """That is the number of support vectors. What is the score of a free one?"""
-    return "d"
+errors.mistake_table(
+    capped_means_misclassified=("a", "λ = C does not mean misclassified. Which scores can a capped point have?"),
+    lower_bound=("c", "Can a point with a zero or a free multiplier be misclassified? And must a capped one be?"),
+    support_means_misclassified=("d", "That is the number of support vectors. What is the score of a free one?"),
+)

@@ -10,11 +10,12 @@ from nbclient import NotebookClient
 from support import BIN, assignment, run, simulator, solved
 
 from mlbank.authoring import catalogue, translate
+from mlbank.authoring.proofs import flaws
 from mlbank.course.folders import BANK, Course
 from mlbank.course.language import engine_catalog
 from mlbank.grading.trial import record_of
 from mlbank.intake.files import HandIn
-from mlbank.judge.trusted import flaws, open_exercise
+from mlbank.judge.trusted import open_exercise
 
 COURSE = Course(BANK)
 NAMES = COURSE.assignments()
@@ -33,8 +34,8 @@ def test_sound_for_200_secrets_and_ids(name):
 def test_each_mistake_and_method_as_a_confined_hand_in(name):
     questions = simulator(name).questions
     for kind in ("mistakes", "alternatives"):
-        for turn in range(max(len(getattr(question, kind)) for question in questions.values())):
-            pools = {q: getattr(each, kind) for q, each in questions.items()}
+        pools = {q: simulator(name).mistakes(q) if kind == "mistakes" else x.alternatives for q, x in questions.items()}
+        for turn in range(max(map(len, pools.values()))):
             answers = {q: pool[turn % len(pool)] for q, pool in pools.items() if pool}
             record = record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))}))
             for mark in record.marks:
@@ -43,7 +44,9 @@ def test_each_mistake_and_method_as_a_confined_hand_in(name):
                     assert mark.status == "correct", (given, mark)
                 elif given:
                     assert mark.score == 0, (given, mark)
-                    assert question.own or mark.verdict.mistake == question.label(given), (given, mark)
+                    # On few numbers, an inherited mistake may give what another does.
+                    may_meet = question.own or given not in question.listed
+                    assert mark.verdict.mistake == given.label or (may_meet and mark.verdict.mistake), (given, mark)
 
 
 def executed(path, **options):

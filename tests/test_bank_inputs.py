@@ -9,7 +9,6 @@ from matplotlib import pyplot
 
 from mlbank.course.folders import BANK, Course
 from mlbank.course.notebook import read_cells
-from mlbank.judge.key import Key
 from mlbank.judge.trusted import answer_in, open_exercise
 
 COURSE = Course(BANK)
@@ -216,8 +215,7 @@ def part_of(part, items):
 
 @cache
 def keys(name, question):
-    asked = functions(name)[question]
-    return [Key(asked, exercise(name).cases(asked, secret)) for secret in SECRETS]
+    return [exercise(name).drawn(question, secret) for secret in SECRETS]
 
 
 def lucky(name, question, answer_for):

@@ -58,7 +58,7 @@ def draft(number):
         bank, work = simulator(lesson), solved(lesson)
         questions = {name: q for name, q in bank.questions.items() if q.mistakes}
         right = {name: bank.model(name, "s001") for name in questions}
-        wrong = {name: bank.code(name, luck.choice(q.mistakes), "s001") for name, q in questions.items()}
+        wrong = {name: bank.code(name, luck.choice(bank.mistakes(name)), "s001") for name in questions}
     result = Draft(work, right, wrong, luck, tidy=luck.random() < 0.5)
     for _ in range(luck.randint(1, 5)):
         luck.choice(HABITS)(result, luck.choice(list(right)))

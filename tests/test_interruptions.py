@@ -25,7 +25,10 @@ def undisturbed(template, tmp_path_factory):
     questions = simulator("slack").questions
     for number in range(200):
         slip = luck.choice(list(questions))
-        course.hand_in(f"s{number}", solved("slack", f"s{number}", **{slip: luck.choice(questions[slip].mistakes)}))
+        course.hand_in(
+            f"s{number}",
+            solved("slack", f"s{number}", **{slip: luck.choice(simulator("slack").mistakes(slip, f"s{number}"))}),
+        )
     (course.root / ".mlbank" / "secret").write_text("fixed")
     quiet = CourseDir(shutil.copytree(course.root, folder / "after"))
     quiet.mlbank("grade")

@@ -167,7 +167,7 @@ def test_the_report_links_to_an_unreadable_file_and_shows_comments_as_text(grade
 
 @needs_browser
 def test_a_misconception_is_ranked_by_its_students_across_questions(course, visit):
-    mistakes = {each.__name__: each for each in simulator("slack").questions["slack"].mistakes}
+    mistakes = {each.label: each for each in simulator("slack").questions["slack"].mistakes}
     work = {"a": ["xi", "slack"], "b": ["my_xi"], "c": ["slack"], "d": ["xi"]}
     for student, questions in work.items():
         course.hand_in(student, solved(student=student, **dict.fromkeys(questions, mistakes["not_clipped"])))

@@ -67,7 +67,7 @@ def harm(notebook, name, luck):
 def test_harmless_damage_never_moves_a_mark(name, number):
     luck, questions = random.Random(number), simulator(name).questions
     slips = luck.sample([q for q in questions if questions[q].mistakes], luck.choice([0, 0, 1, 3]))
-    notebook = solved(name, **{q: luck.choice(questions[q].mistakes) for q in slips})
+    notebook = solved(name, **{q: luck.choice(simulator(name).mistakes(q)) for q in slips})
     before = [(m.question, m.score) for m in marks(name, {f"{name}.ipynb": damage.saved(notebook)})]
     assert slips or all(score for _, score in before)
     for _ in range(luck.randint(1, 6)):

@@ -17,6 +17,7 @@ from mlbank.console import say
 from mlbank.course.language import LANGUAGES
 
 if TYPE_CHECKING:
+    from mlbank.authoring.update import Changes
     from mlbank.course.folders import Course
     from mlbank.gradebook.term import Term
     from mlbank.grading.batch import Summary
@@ -130,8 +131,40 @@ def init(folder: Path, language: str | None) -> None:
     from mlbank.authoring import scaffold
 
     with console.progress() as progress:
-        _course_made, added = scaffold.init(folder, language, progress)
-    say(f"Added {len(added)} assignments to {folder.resolve()}. Run `mlbank list` there to see them.")
+        _course_made, changes = scaffold.init(folder, language, progress)
+    say(f"Added {len(changes.added)} assignments to {folder.resolve()}. Run `mlbank list` there to see them.")
+    _what_was_left(changes)
+
+
+def _what_was_left(changes: "Changes") -> None:
+    console.listing("Settings added", changes.settings)
+    left = [f"{name}: {why}" for name, why in changes.left.items()]
+    console.listing("Not as in the bank, and left. `mlbank update NAME` backs one up and replaces it", left)
+    if changes.dropped:
+        say(f"Dropped, and not brought back unless named to `mlbank update`: {', '.join(changes.dropped)}")
+    _finish(changes.problems)
+
+
+@app.command()
+@some_assignments
+def update(assignments: Sequence[str]) -> None:
+    """Bring the lessons up to the installed bank.
+
+    One that you have edited or dropped, or that has hand-ins, is left unless you name it.
+    """
+    from mlbank.authoring.update import update
+
+    course = _course()
+    with console.progress() as progress:
+        changes = update(course, assignments, progress)
+    for what, names in (("Updated", changes.updated), ("Added", changes.added)):
+        if names:
+            say(f"{what}, and released: {', '.join(names)}")
+    if not (changes.updated or changes.added or changes.left or changes.problems):
+        say("Already up to date.")
+    if changes.backup:
+        say(f"The earlier files are in {course.show(changes.backup)}. Run `mlbank grade` if there are hand-ins.")
+    _what_was_left(changes)
 
 
 @app.command("list")
@@ -223,6 +256,7 @@ def try_(notebook: Path, as_json: bool) -> None:
 @argument("assignment", required=False)
 @argument("question", required=False)
 @argument("score", type=float, required=False)
+@option("--rubric", metavar="ITEM,...", help="The rubric's items that apply, or `none`. They give the score.")
 @option("--comment", help="For the student's feedback page. An empty one removes it.")
 @option("--clear", is_flag=True, help="Take a person's score back, so that the grader's counts again.")
 @option("--from", "sheet", type=PATH, metavar="FILE", help="Enter the marks of a CSV sheet.")
@@ -233,6 +267,7 @@ def mark(
     assignment: str | None,
     question: str | None,
     score: float | None,
+    rubric: str | None,
     comment: str | None,
     clear: bool,
     sheet: Path | None,
@@ -244,7 +279,7 @@ def mark(
     from mlbank.grading import marks
     from mlbank.output import export, mark_sheet
 
-    decision = Decision(score, comment, clear=clear)
+    decision = Decision(score, comment, clear=clear, rubric=rubric)
     if history and not (question or sheet) and decision == Decision():
         return _deliver(export.history_as_csv(marks.history(_course(), student, assignment)).encode(), None)
     if sheet and not (student or history) and decision == Decision():
@@ -255,7 +290,7 @@ def mark(
         and assignment
         and question
         and decision != Decision()
-        and not (sheet or history or (clear and score is not None))
+        and not (sheet or history or (clear and (score, rubric) != (None, None)))
     ):
         entered = marks.enter(_course(), [mark_sheet.MarkRow(0, student, assignment, question, decision)], by)
         if entered.refused:
@@ -265,7 +300,8 @@ def mark(
         say(f"{student} {total} in {assignment}.")
     else:
         raise WrongCall(
-            "Give STUDENT ASSIGNMENT QUESTION with a SCORE, --clear or --comment; or --from FILE; or --history."
+            "Give STUDENT ASSIGNMENT QUESTION with a SCORE, --rubric, --clear or --comment; "
+            "or --from FILE; or --history."
         )
     console.listing("Replaced", entered.replaced)
     return _finish([f"{sheet}, row {number}: {problem}" for number, problem in sorted(entered.refused.items())])
@@ -335,15 +371,23 @@ def check(assignments: Sequence[str]) -> None:
 
 @app.command()
 @argument("assignment")
-def new(assignment: str) -> None:
-    """Write a small working exercise to edit."""
+@option("--from", "sources", multiple=True, metavar="LESSON[:QUESTION,...]", help="Take this in. It can be repeated.")
+def new(assignment: str, sources: Sequence[str]) -> None:
+    """Write a small exercise to edit, or a homework made of lessons."""
     from mlbank.authoring import scaffold
 
     course = _course()
-    scaffold.new(course, assignment)
+    parts = scaffold.new(course, assignment, sources)
     notebook = course.show(course.folder("source", assignment) / f"{assignment}.ipynb")
-    say(f"Edit {notebook} and {course.show(course.reference(assignment))}.")
-    say(f"Then run `mlbank release {assignment}` and `mlbank check {assignment}`.")
+    for part in parts:
+        asked = (f"{name} (as {part.names[name]})" if name in part.names else name for name in part.chosen)
+        needed = f" The others need {', '.join(part.added)}." if part.added else ""
+        say(f"From {part.assignment}: {', '.join(asked)}.{needed}")
+    if parts:
+        say(f"Wrote {notebook}, and released it. Read it through, and run `mlbank check {assignment}`.")
+    else:
+        say(f"Edit {notebook} and {course.show(course.reference(assignment))}.")
+        say(f"Then run `mlbank release {assignment}` and `mlbank check {assignment}`.")
 
 
 @app.command()

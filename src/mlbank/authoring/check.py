@@ -10,16 +10,19 @@ import msgspec
 
 from mlbank import Problem
 from mlbank.authoring import release, translate
+from mlbank.authoring.proofs import flaws
 from mlbank.course import notebook
-from mlbank.course.assignment import Assignment, load, signature, with_stored_tests
+from mlbank.course.assignment import Assignment, files_beside, load, signature, with_stored_tests
 from mlbank.course.folders import BANK, CONFIG, Course, write
 from mlbank.course.language import LANGUAGES, read_catalog
 from mlbank.course.lesson import Lesson
+from mlbank.course.modules import private_files, private_folder, read_modules
 from mlbank.course.notebook import Cell
 from mlbank.course.verdicts import Status
 from mlbank.grading.trial import record_of
 from mlbank.intake.files import HandIn
-from mlbank.judge.trusted import flaws, open_exercise
+from mlbank.judge.loading import Exercise
+from mlbank.judge.trusted import open_exercise
 from mlbank.run.confine import obstacle
 
 SECRETS = 5
@@ -31,8 +34,6 @@ def check(course: Course, name: str) -> list[str]:
     try:
         found += _edition(course, name, released=True)
         if course.reference(name).exists():
-            secrets = [course.secret(keep=False), *(f"check {n}" for n in range(SECRETS))]
-            found += flaws(open_exercise(course, name, secrets[0]), secrets)
             for language in LANGUAGES[1:]:
                 found += _translation(course, name, language)
     except Problem as problem:
@@ -52,7 +53,13 @@ def _edition(course: Course, name: str, released: bool) -> Iterator[str]:
     paths = [course.folder("source", name) / f"{lesson.name}.ipynb" for lesson in lessons]
     sources = {path.name: path.read_bytes() for path in paths}
     for lesson, path in zip(lessons, paths, strict=True):
-        findings = list(_wiring(course, lesson)) if lesson.banked else []
+        findings: list[str] = []
+        if lesson.banked:
+            exercise = open_exercise(course, lesson.exercise, assignment.secret, path)
+            findings += _wiring(exercise, lesson)
+            if released:  # A translation has the same module.
+                yield from flaws(exercise, [assignment.secret, *(f"check {n}" for n in range(SECRETS))])
+        findings += _rubrics(lesson)
         if not findings:
             findings += _marks(assignment, lesson, sources, {notebook: files[notebook] for notebook in sources})
             findings += _leaks(lesson) if lesson.banked else ()
@@ -75,26 +82,37 @@ def _outdated_release(course: Course, name: str, files: dict[str, bytes]) -> Ite
             yield f"{path}: the release is not current. Run `mlbank release {name}`."
 
 
-def _wiring(course: Course, lesson: Lesson) -> Iterator[str]:
+def _wiring(exercise: Exercise, lesson: Lesson) -> Iterator[str]:
     """The notebook and the module must speak of the same questions."""
-    questions = open_exercise(course, lesson.exercise, "").questions
-    module = course.show(course.reference(lesson.exercise))
-    tests = {name: cell for name, cell in lesson.questions.items() if cell.role == "test"}
+    questions, module = exercise.questions, exercise.path
     defined = set().union(*lesson.wanted.values())
-    for name in sorted(questions.keys() - tests.keys()):
-        yield f"{name}: {module} has this question, but no test cell has that id"
-    for name, cell in tests.items():
+    for name in sorted(questions.keys() - lesson.asked):
+        if name in lesson.hidden_tests:
+            yield f'{name}: its hidden test must call verify("{lesson.exercise}", "{name}", globals())'
+        else:
+            yield f"{name}: {module} has this question, but no test cell has that id"
+    slots = list(lesson.answer_slot.values())
+    for name, cell in lesson.questions.items():
+        stated = re.search(r"\(([\d.]+)(?: points?|점)\)", lesson.prompt(name))
+        if stated and float(stated[1]) != cell.points and slots.count(lesson.answer_slot[name]) == 1:
+            yield f"{name}: the prompt says {stated[1]} points, and the test cell gives {cell.points:g}"
+        if name not in lesson.asked:
+            continue
         if name not in questions:
             yield f"{name}: {module} has no question of that name"
-        elif not re.search(rf"""verify\(\s*["']{lesson.exercise}["'],\s*["']{name}["']""", cell.source):
+        elif lesson.hidden_tests[name].calls != [(lesson.exercise, name)]:
             yield f'{name}: its hidden test must be verify("{lesson.exercise}", "{name}", globals())'
         elif name not in defined:
             yield f"{name}: no answer cell defines it"
         elif questions[name].own and "student_id" not in defined:
             yield f"{name}: it uses numbers of one's own, but no answer cell defines student_id"
-        stated = re.search(r"\(([\d.]+)(?: points?|점)\)", lesson.prompt(name))
-        if stated and float(stated[1]) != cell.points:
-            yield f"{name}: the prompt says {stated[1]} points, and the test cell gives {cell.points:g}"
+
+
+def _rubrics(lesson: Lesson) -> Iterator[str]:
+    for name, items in lesson.rubrics.items():
+        most, points = sum(item.points for item in items.values() if item.points > 0), lesson.questions[name].points
+        if 0 < most < points - 1e-9:
+            yield f"{name}: its rubric can give only {most:g} of its {points:g} points"
 
 
 def _marks(assignment: Assignment, lesson: Lesson, source: dict[str, bytes], blank: dict[str, bytes]) -> Iterator[str]:
@@ -118,7 +136,8 @@ def _leaks(lesson: Lesson) -> Iterator[str]:
 
     everything, code = squeezed(lesson.cells), squeezed([cell for cell in lesson.cells if cell.kind == "code"])
     for name, slot in lesson.answer_slot.items():
-        for region in SOLUTION.findall(lesson.full(lesson.cells[slot]).source)[-1:]:
+        cell = lesson.full(lesson.cells[slot])
+        for region in SOLUTION.findall(cell.source if cell.kind == "code" else "")[-1:]:
             line = "".join(region.strip().rpartition("\n")[2].split())
             value = re.sub(r"^return|^\w+=", "", line)
             whole = line.startswith(f"{name}=") and line in code
@@ -144,5 +163,10 @@ def _translation(course: Course, name: str, language: str) -> Iterator[str]:
         edition = Course(Path(folder))
         source = (course.folder("source", name) / f"{name}.ipynb").read_bytes()
         write(edition.folder("source", name) / f"{name}.ipynb", translate.translated(source, read_catalog(path)))
-        write(edition.reference(name), course.reference(name).read_bytes())
+        for module, text in read_modules(course, name).items():
+            write(edition.reference(module), text.encode())
+        for file, data in files_beside(course, name).items():
+            write(edition.folder("source", name) / file, data)
+        for file, data in private_files(course, name).items():
+            write(private_folder(edition, name) / file, data)
         yield from (f"{course.show(path)}, as {finding}" for finding in _edition(edition, name, released=False))

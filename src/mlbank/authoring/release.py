@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,23 @@ def generate(course: Course, name: str) -> tuple[dict[str, bytes], list[Lesson],
         elif path.parent == folder:
             files[path.name], saved[path.stem] = strip(course, name, path)
             lessons.append(read_lesson(course, name, path, notebook.parse(files[path.name])[0]))
+            if ignored := next(_ignored_lines(lessons[-1]), None):
+                raise Problem(f"{course.show(path)}: {ignored}")
     return files, lessons, saved
+
+
+def _ignored_lines(lesson: Lesson) -> Iterator[str]:
+    """A test cell asks the one question whose id it has, so any other use of `verify` would be passed over."""
+    for name, test in lesson.hidden_tests.items():
+        one = f'verify("{lesson.exercise}", "{name}", globals())'
+        if test.calls[1:] or any("verify" in s.names.reads or "mlbank" in s.names.reads for s in test.others):
+            yield f"{name}: a test cell may call verify only once, on a line of its own and not indented: {one}"
+    modules = {module for test in lesson.hidden_tests.values() for module, _question in test.calls}
+    if len(modules) > 1:
+        yield f"its tests name the modules {' and '.join(sorted(modules))}. Join lessons with `mlbank new --from`."
+    for cell in (cell for cell in lesson.cells if cell.role != "test" and lesson.banked):
+        if "BEGIN HIDDEN TESTS" in lesson.full(cell).source:
+            yield f"{cell.grade_id}: it has hidden tests, but is not an Autograder tests cell, so they would not count."
 
 
 def released_files(course: Course, name: str) -> dict[str, Path]:

@@ -5,7 +5,7 @@ import io
 import json
 import re
 import tokenize
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +98,9 @@ def texts(course: Course, name: str) -> list[str]:
         spans = sorted(_spans(cell.source), key=lambda span: span[0]) if cell.kind == "code" else []
         found += [span[2] for span in spans] if cell.kind == "code" else [cell.source]
     for question in open_exercise(course, name, "").questions.values():
-        found += map(hint, (*question.mistakes, *question.requirements))
+        found += (mistake.hint for each in (question, *question.helpers()) for mistake in each.mistakes)
+        found += map(hint, (*question.requirements, *question.groups))
+        found += [*(rule.hint for rule in question.rules), hint(question.driver) if question.driver else ""]
     return list(dict.fromkeys(filter(_is_prose, found)))
 
 
@@ -124,23 +126,30 @@ def gaps(path: Path, wanted: list[str]) -> Iterator[str]:
             yield f"the translation of {text[:60]!r} has other {{fields}}"
 
 
+def gettext_file(wanted: Iterable[str], translations: Mapping[str, str], fuzzy: Collection[str] = ()) -> bytes:
+    from babel.messages import Catalog
+    from babel.messages.pofile import write_po
+
+    catalog, file = Catalog(), io.BytesIO()
+    for text in wanted:
+        catalog.add(text, translations.get(text, "")).flags = {"fuzzy"} if text in fuzzy else set()
+    write_po(file, catalog, width=110, omit_header=True)
+    return b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n' + file.getvalue()
+
+
 def update(path: Path, wanted: list[str], new: Mapping[str, str]) -> None:
     """Make a gettext file list exactly `wanted`. A reworded text keeps its old translation, marked fuzzy."""
     from difflib import get_close_matches
 
-    from babel.messages import Catalog
-    from babel.messages.pofile import read_po, write_po
+    from babel.messages.pofile import read_po
 
     old = {str(m.id): m for m in read_po(io.BytesIO(path.read_bytes() if path.exists() else b"")) if m.id}
-    catalog = Catalog()
-    for text in wanted:
-        like = text if text in old else next(iter(get_close_matches(text, old.keys() - wanted, 1)), "")
-        fuzzy = text not in new and like and (like != text or old[like].fuzzy)
-        message = catalog.add(text, new.get(text) or (old[like].string if like else ""))
-        message.flags = {"fuzzy"} if fuzzy else set()
-    file = io.BytesIO()
-    write_po(file, catalog, width=110, omit_header=True)
-    write(path, b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n' + file.getvalue())
+    translations, fuzzy = dict(new), set()
+    for text in (text for text in wanted if text not in new):
+        if like := text if text in old else next(iter(get_close_matches(text, old.keys() - wanted, 1)), ""):
+            translations[text] = str(old[like].string)
+            fuzzy |= {text} if like != text or old[like].fuzzy else set()
+    write(path, gettext_file(wanted, translations, fuzzy))
 
 
 if __name__ == "__main__":

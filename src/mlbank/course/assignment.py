@@ -14,11 +14,12 @@ from typing import Any
 import msgspec
 
 from mlbank import Problem
-from mlbank.course import notebook
+from mlbank.course import notebook, rubric
 from mlbank.course.code import defined_in
 from mlbank.course.folders import PACKAGE, Course
 from mlbank.course.language import engine_catalog, read_catalog
 from mlbank.course.lesson import GRADED, Lesson
+from mlbank.course.modules import private_files, read_modules
 from mlbank.course.notebook import Cell
 from mlbank.course.settings import OF_THE_TERM, OF_THE_WORDING, Settings
 
@@ -38,6 +39,7 @@ class Assignment:
     editable: list[str] = field(default_factory=list)  # those of `files` where a student's version counts
     links: dict[str, str] = field(default_factory=dict)  # beside it too, to folders of shared data
     modules: dict[str, str] = field(default_factory=dict)  # the reference modules' source, by name
+    private: dict[str, dict[str, bytes]] = field(default_factory=dict)  # by module, the files that only it reads
     secret: str = ""
     catalog: dict[str, str] = field(default_factory=dict)
     hidden: list[str] = field(default_factory=list)  # folders that student code must not read
@@ -54,7 +56,7 @@ class Assignment:
             for cell, full in zip(lesson.cells, map(lesson.full, lesson.cells), strict=True)
             if cell.role != "text"
         ]
-        return _digest([cells, limits, self.files, self.editable, self.links, self.modules])
+        return _digest([cells, limits, self.files, self.editable, self.links, self.modules, *self.private.items()])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -120,6 +122,16 @@ def source_files(course: Course, name: str) -> Iterator[Path]:
         yield from (path for path in paths if not _is_spare_copy(path))
 
 
+def files_beside(course: Course, name: str) -> dict[str, bytes]:
+    paths = (path for path in source_files(course, name) if path.suffix != ".ipynb")
+    return {str(path.relative_to(course.folder("source", name))): path.read_bytes() for path in paths}
+
+
+def links_beside(course: Course, name: str) -> dict[str, str]:
+    paths = course.folder("source", name).iterdir()
+    return {path.name: str(path.resolve()) for path in paths if path.is_symlink() and path.is_dir()}
+
+
 def _is_spare_copy(path: Path) -> bool:
     """A backup such as slack.ipynb.bak holds the model answers, and must reach neither students nor their code."""
     if path.suffix == ".ipynb":
@@ -146,6 +158,11 @@ def read_source(course: Course, path: Path) -> tuple[list[Cell], dict[str, Any]]
         raise Problem(
             f"{course.show(path)}: cells {places} both have the id {repeated}. Delete one, or give it another."
         )
+    for cell in (cell for cell in cells if cell.role in ("manual", "task")):
+        try:
+            rubric.read(cell.source)
+        except Problem as problem:
+            raise Problem(f"{course.show(path)}: {cell.grade_id}: {problem}") from None
     return cells, metadata
 
 
@@ -159,7 +176,7 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
     written = {cell.grade_id: cell for cell in cells if cell.grade_id}
     if unreleased := {c.grade_id for c in cells if c.role in GRADED} - {c.grade_id for c in released}:
         raise Problem(f"{course.show(path)}: {min(unreleased)} is not in the release. Run `mlbank release {name}`.")
-    exercise = _exercise_of(course, name, path.stem, cells)
+    exercise = exercise_of(course, name, path.stem, cells)
     for cell in (cell for cell in released if cell.role in GRADED):
         source = written.get(cell.grade_id)
         # An ordinary assignment's header notebook may bring graded cells that the source does not have.
@@ -175,7 +192,7 @@ def _has_header(course: Course) -> bool:
     return any(course.option("IncludeHeaderFooter", part, "") for part in ("header", "footer"))
 
 
-def _exercise_of(course: Course, assignment: str, stem: str, cells: list[Cell]) -> str:
+def exercise_of(course: Course, assignment: str, stem: str, cells: list[Cell]) -> str:
     """The reference module that a source notebook's tests call on, if they do."""
     tests = "\n".join(cell.source for cell in cells if cell.role == "test")
     if "verify" not in tests or not any(IMPORTS_MLBANK.search(cell.source) for cell in cells if cell.kind == "code"):
@@ -189,8 +206,7 @@ def load(
 ) -> Assignment:
     """`known` is the course's signatures, which are needed to recognise a hand-in."""
     folder = course.folder("source", name)
-    paths = list(source_files(course, name))
-    notebooks = [path for path in paths if path.parent == folder and path.suffix == ".ipynb"]
+    notebooks = [path for path in source_files(course, name) if path.parent == folder and path.suffix == ".ipynb"]
     lessons = lessons or [read_lesson(course, name, path) for path in notebooks]
     exercises = sorted({lesson.exercise for lesson in lessons if lesson.banked})
     catalog: dict[str, str] = {}
@@ -201,10 +217,11 @@ def load(
         name,
         lessons,
         course.settings,
-        files={str(path.relative_to(folder)): path.read_bytes() for path in paths if path.suffix != ".ipynb"},
+        files=files_beside(course, name),
         editable=list(course.option("Autograde", "exclude_overwriting", {}).get(name, [])),
-        links={path.name: str(path.resolve()) for path in folder.iterdir() if path.is_symlink() and path.is_dir()},
-        modules={exercise: _read_module(course, exercise, name) for exercise in exercises},
+        links=links_beside(course, name),
+        modules={path: text for each in exercises for path, text in modules_of(course, each, name).items()},
+        private={each: files for each in exercises if (files := private_files(course, each))},
         secret=secret,
         catalog=catalog,
         hidden=hidden_folders(course),
@@ -212,11 +229,11 @@ def load(
     )
 
 
-def _read_module(course: Course, exercise: str, assignment: str) -> str:
+def modules_of(course: Course, exercise: str, assignment: str) -> dict[str, str]:
     path = course.reference(exercise)
     if not path.exists():
         raise Problem(f"{course.show(path)} does not exist, and {assignment}'s hidden tests need it.")
-    return path.read_text(encoding="utf-8-sig")
+    return read_modules(course, exercise)
 
 
 def hidden_folders(course: Course) -> list[str]:

@@ -1,11 +1,12 @@
 """One notebook of an assignment: its cells, its questions, and where each is answered."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from mlbank import STUDENT_ID
+from mlbank.course import hidden, rubric
 from mlbank.course.code import Statement, filled_names, statements_of
 from mlbank.course.notebook import Cell
 
@@ -30,6 +31,37 @@ class Lesson:
     def questions(self) -> dict[str, Cell]:
         return {c.grade_id: self.full(c) for c in self.cells if c.role in GRADED}
 
+    @cached_property
+    def hidden_tests(self) -> dict[str, hidden.Test]:
+        tests = (cell for cell in self.cells if cell.role == "test" and self.banked)
+        return {cell.grade_id: hidden.split(self.full(cell).source, cell.source) for cell in tests}
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        """The questions that the reference module judges."""
+        return frozenset(name for name, test in self.hidden_tests.items() if test.calls)
+
+    @cached_property
+    def asserted(self) -> frozenset[str]:
+        """The questions that their own code tests. A cell that has both kinds of test is in both sets."""
+        tests = (name for name, cell in self.questions.items() if cell.role == "test")
+        return frozenset(name for name in tests if not self.banked or self.hidden_tests[name].asserts)
+
+    @cached_property
+    def editions(self) -> list["Lesson"]:
+        """A notebook with both kinds of test is run once for each, since feedback quotes only the bank's run."""
+        if not (self.banked and self.asserted):
+            return [self]
+        written = dict(self.written)
+        for name in self.asked:
+            source = "\n".join(statement.source for statement in self.hidden_tests[name].others)
+            written[name] = replace(written[name], source=source)
+        return [self, replace(self, written=written, exercise="")]
+
+    @cached_property
+    def rubrics(self) -> dict[str, dict[str, rubric.Item]]:
+        return {name: rubric.read(cell.source) for name, cell in self.questions.items() if cell.role != "test"}
+
     def full(self, cell: Cell) -> Cell:
         """A released cell with its hidden tests, its model answer and today's points."""
         return self.written.get(cell.grade_id, cell)
@@ -53,7 +85,7 @@ class Lesson:
                 model = (s for s in statements_of(self.full(cell).source) if s.kind != "import")
                 names = frozenset(name for s in model for name in s.names.binds | s.names.changes)
                 if self.banked:
-                    wanted[slot] = names & {*self.questions, STUDENT_ID}.difference(*wanted.values())
+                    wanted[slot] = names & {*self.asked, STUDENT_ID}.difference(*wanted.values())
                 else:
                     wanted[slot] = (names & tested) - filled_names(statements_of(cell.source))
         return wanted

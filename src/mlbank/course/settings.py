@@ -16,6 +16,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
     language: Literal["en", "ko"] = "en"
     reveal_answers: bool = False
+    show_assert_messages: bool = False
     confine: bool = True
     run_as: str = ""
     readable: list[str] = []
@@ -39,4 +40,4 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 # These decide whose a mark is and what lateness costs. They are applied when a record is read, and need no regrade.
 OF_THE_TERM = ("timezone", "due", "extensions", "late_penalty", "slip_days", "ids")
-OF_THE_WORDING = ("language", "reveal_answers")
+OF_THE_WORDING = ("language", "reveal_answers", "show_assert_messages")

@@ -27,12 +27,13 @@ class Status(StrEnum):
 UNSCORED = (Status.NEEDS_REVIEW, Status.UNREADABLE, Status.GRADER_FAULT)
 
 
-class Example(Struct):
+class Example(Struct, omit_defaults=True):
     """A failing input that carries no marks."""
 
     inputs: list[tuple[str, str]]
     got: str
     expected: str
+    how: str = ""  # what the question's driver does with the inputs
 
 
 class Verdict(Struct, omit_defaults=True):
@@ -43,7 +44,7 @@ class Verdict(Struct, omit_defaults=True):
     group: str = ""  # the same for answers that gave the same unrecognised wrong output
     notes: list[str] = field(default_factory=list)
     code: str = ""  # the student's
-    partial: float = 0.0  # points that an ordinary test gave although it did not give all
+    partial: float = 0.0  # points that were earned although not all were
     detail: str = ""  # for staff only
 
     def score(self, points: float) -> float | None:

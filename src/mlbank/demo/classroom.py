@@ -49,7 +49,9 @@ def build(folder: Path, progress: Callable[[str, int, int], None]) -> Course:
         }
         for number in range(1, MISTAKEN + 1):
             slips = luck.sample([q for q in questions if questions[q].mistakes], 2)
-            students[f"mistaken_{number}"] = {q: luck.choice(questions[q].mistakes[:3]) for q in slips}
+            students[f"mistaken_{number}"] = {
+                q: luck.choice(simulator.mistakes(q, f"mistaken_{number}")[:3]) for q in slips
+            }
         if name == "gradient_ascent":
             students["mistaken_1"] = {"sigmoid": "def sigmoid(z):\n    return 1 / (1 + np.exp(z))"}
         if name == "slack":

@@ -19,6 +19,7 @@ class Decision(NamedTuple):
     comment: str | None = None
     extra: float | None = None
     clear: bool = False
+    rubric: str | None = None  # the items picked
 
 
 class Change(NamedTuple):
@@ -40,6 +41,8 @@ class Grade(NamedTuple):
     points: float
     notebook_id: str
     answer_cell: str | None
+    notebook: str
+    question: str
 
 
 def find_grade(book: Gradebook, submission: str, question: str, decision: Decision) -> Grade:
@@ -52,7 +55,7 @@ def find_grade(book: Gradebook, submission: str, question: str, decision: Decisi
     if len(found) != 1:
         names = ", ".join(f"{row[1]}/{row[2]}" if found else row[2] for row in found or rows)
         raise WrongCall(f"{question} does not name one question. Choose from: {names}.")
-    grade = Grade(*found[0][3:])
+    grade = Grade._make((*found[0][3:], *found[0][1:3]))
     if decision.score is not None and not 0 <= decision.score <= grade.points:
         raise WrongCall(
             f"{question} is worth {grade.points:g} points, so its score must be from 0 to {grade.points:g}."
@@ -83,6 +86,8 @@ def enter(book: Gradebook, grade: Grade, decision: Decision) -> None:
             "UPDATE grade SET manual_score = ?1, needs_manual_grade = coalesce(?1, auto_score) IS NULL WHERE id = ?2"
         )
         db.execute(query, (decision.score, grade.id))
+    if decision.rubric is not None:
+        _note_rubric(book, grade, decision.rubric)
     if decision.extra is not None:
         db.execute("UPDATE grade SET extra_credit = ? WHERE id = ?", (decision.extra or None, grade.id))
     if decision.comment is not None and grade.answer_cell:
@@ -91,6 +96,20 @@ def enter(book: Gradebook, grade: Grade, decision: Decision) -> None:
     elif decision.comment is not None:
         db.execute("INSERT OR IGNORE INTO mlbank_comment VALUES (?, '')", [grade.id])
         db.execute("UPDATE mlbank_comment SET text = ? WHERE grade_id = ?", (decision.comment, grade.id))
+
+
+def _note_rubric(book: Gradebook, grade: Grade, picked: str) -> None:
+    """The history is where picked items are kept. They stand until somebody changes the score."""
+    query = (
+        "SELECT assignment_id, cell_id FROM grade JOIN submitted_notebook sn ON sn.id = notebook_id WHERE grade.id = ?"
+    )
+    submission, cell = book.db.execute(query, [grade.id]).fetchone()
+    if (before := book.picked(submission).get(cell)) != picked:
+        book.db.execute(
+            """INSERT INTO mlbank_history (submission_id, cell_id, question, field, old, new, out_of)
+            VALUES (?, ?, ?, 'rubric', ?, ?, ?)""",
+            (submission, cell, grade.question, before, picked, grade.points),
+        )
 
 
 def history(book: Gradebook) -> list[Change]:

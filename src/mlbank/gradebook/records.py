@@ -20,6 +20,8 @@ class Mark(Struct):
     comment: str = ""
     recheck: bool = False  # the work has changed since a person marked it
     added: bool = False  # the question is newer than the verdicts
+    picked: dict[str, float] | None = None  # the rubric's items that gave a person's score, with their points then
+    rubric_changed: bool = False  # Those items now have other points, or are gone.
 
     @property
     def score(self) -> float | None:
@@ -103,6 +105,8 @@ def waiting(record: Record) -> Iterator[tuple[str, str]]:
     for mark in record.marks:
         if mark.too_high:
             causes["recheck", "a person's mark is above the question's points"].append(mark.question)
+        elif mark.rubric_changed:
+            causes["recheck", "marked by an earlier rubric"].append(mark.question)
         elif mark.score is None:
             causes[mark.status, mark.verdict.detail].append(mark.question)
         elif mark.recheck:

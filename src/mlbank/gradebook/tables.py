@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from mlbank import Problem
+from mlbank.course import rubric
 from mlbank.course.assignment import Assignment, Signatures, load, signatures, with_stored_tests
 from mlbank.course.folders import Course
 from mlbank.course.verdicts import Graded, Status, Verdict
@@ -330,6 +331,13 @@ class Gradebook:
             values = [(row.lms, row.scope, row.key, msgspec.json.encode(row).decode()) for row in rows]
             self.db.executemany("REPLACE INTO mlbank_listed VALUES (?, ?, ?, ?)", values)
 
+    def picked(self, submission: str) -> dict[str, str]:
+        """By cell, the rubric's items from which a person's present score comes."""
+        query = """SELECT cell_id, field, new FROM mlbank_history
+            WHERE submission_id = ? AND field IN ('score', 'rubric') AND who IS NOT ? ORDER BY id"""
+        latest = {cell: (field, new) for cell, field, new in self.db.execute(query, (submission, schema.RESCALED))}
+        return {cell: new for cell, (field, new) in latest.items() if field == "rubric"}
+
     def record(self, assignment: str, student: str, submission: str) -> Record:
         """A hand-in's marks as they are stored. `Term` says whether they are current, and what lateness costs."""
         stored = self.db.execute("SELECT verdicts FROM mlbank_graded WHERE submission_id = ?", [submission]).fetchone()
@@ -338,16 +346,18 @@ class Gradebook:
             WHERE s.id = ? AND manual_comment != ''"""
         comments = {cell: (notebook, text) for cell, notebook, text in self.db.execute(query, [submission])}
         query = f"""SELECT n.name, c.name, coalesce(gc.max_score, tc.max_score), auto_score, manual_score,
-            coalesce(extra_credit, 0), needs_manual_grade, answer_cell_id, m.text
+            coalesce(extra_credit, 0), needs_manual_grade, answer_cell_id, m.text, c.id
             FROM {GRADES} LEFT JOIN mlbank_comment m ON m.grade_id = g.id WHERE s.id = ? ORDER BY n.name, position"""
-        marks = []
-        for notebook, name, most, auto, manual, extra, flag, answer_cell, text in self.db.execute(query, [submission]):
+        marks, rows = [], self.db.execute(query, [submission]).fetchall()
+        picked = self.picked(submission) if any(row[4] is not None for row in rows) else {}
+        for notebook, name, most, auto, manual, extra, flag, answer_cell, text, cell in rows:
             verdict = graded[notebook].verdicts.get(name) if notebook in graded else None
             added = verdict is None and bool(graded)
             if verdict is None:  # It was graded by stock nbgrader, or the question has been added since.
                 verdict = Verdict(Status.NEEDS_REVIEW if auto is None else Status.of_score(auto, most))
             comment, recheck = text or comments.pop(answer_cell, ("", ""))[1], manual is not None and bool(flag)
             marks.append(Mark(notebook, name, most, verdict, auto, manual, extra, comment, recheck, added))
+            marks[-1].picked = rubric.read_picks(picked[cell]) if cell in picked else None
         remarks = defaultdict(list)
         for notebook, text in comments.values():
             remarks[notebook].append(text)

@@ -130,11 +130,20 @@ class Term:
             )
             record.email = "" if others else owner.email
             self._judge_time(record, submission)
+            self._compare_rubrics(record)
             if cause := self.outdated(name, student):
                 assignment = self.assignment(name)
                 with speaking({} if isinstance(assignment, Problem) else assignment.catalog):
                     record.withhold(cause, _("This is waiting to be marked again."))
         return self._records[name, student]
+
+    def _compare_rubrics(self, record: Record) -> None:
+        for mark in (mark for mark in record.marks if mark.picked):
+            assignment = self.assignment(record.assignment)
+            lessons = [] if isinstance(assignment, Problem) else assignment.lessons
+            items = next((x.rubrics.get(mark.question, {}) for x in lessons if x.name == mark.notebook), {})
+            now = {name: item.points for name, item in items.items()}
+            mark.rubric_changed = not (mark.picked or {}).items() <= now.items()
 
     def deadlines(self, name: str) -> tuple[Deadlines, dict[str, datetime], list[Need]]:
         """With each hand-in's own due date, and the extensions that are nobody's or several people's."""

@@ -15,7 +15,7 @@ from mlbank.course.verdicts import Graded, Status, Verdict, grader_fault
 from mlbank.intake.files import HandIn
 from mlbank.intake.notebooks import Found, content_digest, find_notebooks
 from mlbank.judge import banked, ordinary
-from mlbank.judge.key import Exercise
+from mlbank.judge.loading import Exercise, Files
 from mlbank.judge.model import model_run
 from mlbank.judge.reading import Marked, ModelRun, Workspace, too_many_limits
 from mlbank.output import autograded
@@ -26,7 +26,7 @@ from mlbank.run.selftest import prove_usable
 from mlbank.run.session import Exhausted
 
 MAX_CODE_SHOWN = 6000
-ModelRuns = Mapping[str, ModelRun]  # by notebook
+ModelRuns = Mapping[str, list[ModelRun]]  # by notebook, one for each of its editions
 
 
 @dataclass
@@ -41,20 +41,22 @@ class GradedHandIn:
         self.files[f"{work.lesson.name}.ipynb"] = autograded.render(work, graded, marked.readings if marked else [])
 
 
-def run_models(assignment: Assignment) -> dict[str, ModelRun]:
+def run_models(assignment: Assignment) -> ModelRuns:
     """Grade the source notebooks. Raises a Problem only if no code at all can be graded on this machine."""
     require_confinement(assignment.settings)
-    runs, written = {}, dict[str, bytes]()
+    runs, written = dict[str, list[ModelRun]](), dict[str, bytes]()
     sources = {f"{lesson.name}.ipynb": autograded.model_notebook(lesson) for lesson in assignment.lessons}
     for lesson in assignment.lessons:
         found = Found([lesson.full(cell) for cell in lesson.cells], f"{lesson.name}.ipynb", {}, [], sources)
-        space = _workspace(assignment, lesson, found, {}, written, None)
-        prove_usable(space.session(None))
-        try:
-            marked = _mark(space, written)
-        except Problem as problem:
-            marked = Marked(dict.fromkeys(lesson.questions, grader_fault(problem)), [])
-        runs[lesson.name] = model_run(marked)
+        runs[lesson.name] = []
+        for edition in lesson.editions:
+            space = _workspace(assignment, edition, found, {}, written, None)
+            prove_usable(space.session(None))
+            try:
+                marked = _mark(space, lesson, written)
+            except Problem as problem:
+                marked = Marked(dict.fromkeys(lesson.asked | lesson.asserted, grader_fault(problem)), [])
+            runs[lesson.name].append(model_run(marked))
     return runs
 
 
@@ -69,9 +71,12 @@ def grade_handin(assignment: Assignment, models: ModelRuns, handin: HandIn) -> G
             for lesson in assignment.lessons:
                 found = notebooks[lesson.name]
                 if isinstance(found, Found):
-                    space = _workspace(assignment, lesson, found, handin.links, written, models[lesson.name])
-                    marked = _mark(space, written)
-                    result.add(space.work, _graded(space.work, marked, models[lesson.name], found), marked)
+                    spaces = [
+                        _workspace(assignment, edition, found, handin.links, written, model)
+                        for edition, model in zip(lesson.editions, models[lesson.name], strict=True)
+                    ]
+                    runs = [(space, _mark(space, lesson, written)) for space in spaces]
+                    result.add(spaces[0].work, _graded(runs, found), runs[0][1])
                     result.files |= autograded.companions(found.files | assignment.files)
                 else:
                     result.absent += [] if found else [lesson.name]
@@ -111,7 +116,7 @@ def _workspace(
     }
     # A bank exercise's feedback quotes its code's results, so no file may carry a hidden test into or out of it.
     files = _overlaid(_overlaid(theirs, ours), {} if lesson.banked else written)
-    collects = model is None or (not lesson.banked and lesson is not assignment.lessons[-1])
+    collects = model is None or (not lesson.banked and lesson.name != assignment.lessons[-1].name)
     return Workspace(assignment, line_up(lesson, found.cells), files, links | assignment.links, model, collects)
 
 
@@ -133,32 +138,51 @@ def _exercise(assignment: Assignment, lesson: Lesson) -> Exercise:
     key = assignment.fingerprint, lesson.name
     if key not in _exercises:
         given = [lesson.full(cell).source for cell in lesson.cells if cell.role == "given"]
-        path = f"reference_solutions/{lesson.exercise}.py"
-        _exercises[key] = Exercise(path, assignment.modules[lesson.exercise], given, assignment.secret)
+        files = Files(assignment.files | assignment.private.get(lesson.exercise, {}), assignment.links)
+        _exercises[key] = Exercise(lesson.exercise, assignment.modules, given, files, assignment.secret)
     return _exercises[key]
 
 
-def _mark(space: Workspace, written: dict[str, bytes]) -> Marked:
-    """Mark one notebook's tests, and add the files that it wrote to `written`."""
+def _mark(space: Workspace, whole: Lesson, written: dict[str, bytes]) -> Marked:
+    """Mark the tests of one edition of a notebook, and add the files that it wrote to `written`."""
     lesson = space.work.lesson
     try:
-        marked = banked.mark(space, _exercise(space.assignment, lesson)) if lesson.banked else ordinary.mark(space)
+        if lesson.banked:
+            marked = banked.mark(space, _exercise(space.assignment, lesson))
+        else:
+            marked = ordinary.mark(space, whole.asserted)
     except Exhausted:
-        return Marked(dict.fromkeys(lesson.questions, too_many_limits()), [])
+        return Marked(dict.fromkeys(whole.asked if lesson.banked else whole.asserted, too_many_limits()), [])
     marked.readings[0].mention_failures()
     for reading in () if lesson.banked else reversed(marked.readings):
         written |= reading.leftovers.files
     return marked
 
 
-def _graded(work: Work, marked: Marked, model: ModelRun, found: Found) -> Graded:
-    verdicts = {}
+def _graded(runs: list[tuple[Workspace, Marked]], found: Found) -> Graded:
+    work, verdicts = runs[0][0].work, {}
     for name, cell in work.lesson.questions.items():
-        verdict = marked.verdicts[name] if cell.role == "test" else _for_a_person(work, name)
-        if cell.role == "test" and name in model.faults and verdict.status not in (Status.CORRECT, Status.GRADER_FAULT):
-            verdict = grader_fault(f"the source notebook fails {name} too: {model.faults[name]}")
+        tested = [_fair(space, name, marked.verdicts[name]) for space, marked in runs if name in marked.verdicts]
+        verdict = _lowest(tested, cell.points) if cell.role == "test" else _for_a_person(work, name)
         verdicts[name] = replace(verdict, code=_code_of(work, name)[:MAX_CODE_SHOWN])
-    return Graded(verdicts, found.notes + work.notes, marked.typed_id)
+    return Graded(verdicts, found.notes + work.notes, runs[0][1].typed_id)
+
+
+def _fair(space: Workspace, name: str, verdict: Verdict) -> Verdict:
+    faults = space.model.faults if space.model else {}
+    if name in faults and verdict.status not in (Status.CORRECT, Status.GRADER_FAULT):
+        return grader_fault(f"the source notebook fails {name} too: {faults[name]}")
+    return verdict
+
+
+def _lowest(verdicts: list[Verdict], points: float) -> Verdict:
+    """A cell with two tests must pass both. One that has no score yet matters, unless the other gives nothing."""
+
+    def rank(verdict: Verdict) -> tuple[bool, bool, float]:
+        score = verdict.score(points)
+        return verdict.status is Status.CORRECT, score != 0, score or 0
+
+    return min(verdicts, key=rank)
 
 
 def _for_a_person(work: Work, name: str) -> Verdict:

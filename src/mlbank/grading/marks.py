@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from mlbank import Problem, WrongCall
 from mlbank.console import login
+from mlbank.course import rubric
 from mlbank.course.folders import Course
 from mlbank.gradebook import marking
 from mlbank.gradebook.marking import Change, Decision, Grade
@@ -41,10 +42,11 @@ def enter(course: Course, rows: Sequence[MarkRow], who: str | None) -> Entered:
                         f"{row.student} has no graded hand-in of {name}. Check the id, or run `mlbank grade`."
                     )
                 grade = marking.find_grade(book, term.stored(name)[student].id, row.question, row.decision)
+                decision = _by_rubric(term, name, grade, row.decision)
             except Problem as problem:
                 refused[row.number] = problem
                 continue
-            claims[grade].append((row.number, row.decision))
+            claims[grade].append((row.number, decision))
             marked[name][student] = None
         with marking.signed(book, who or login()) as changes:
             for grade, claim in claims.items():
@@ -58,6 +60,20 @@ def enter(course: Course, rows: Sequence[MarkRow], who: str | None) -> Entered:
             feedback.publish(term, name, students)
         records = [record for name, students in marked.items() for record in term.records(name, students)]
     return Entered(records, [_replaced(*pair) for pair in changes if pair[0].old not in (None, "")], refused)
+
+
+def _by_rubric(term: Term, name: str, grade: Grade, decision: Decision) -> Decision:
+    """The decision with the score that its rubric items give."""
+    assignment = term.assignment(name)
+    if decision.rubric is None or isinstance(assignment, Problem):
+        return decision
+    lesson = next(lesson for lesson in assignment.lessons if lesson.name == grade.notebook)
+    items = lesson.rubrics.get(grade.question, {})
+    picked = rubric.pick(items, decision.rubric)
+    score = rubric.score(items, picked, grade.points)
+    if decision.score not in (None, score):
+        raise WrongCall(f"Those items give {score:g}, not {decision.score:g}. Give either the items or a score.")
+    return decision._replace(score=score, rubric=rubric.write_picks(picked))
 
 
 def _at_todays_points(term: Term, named: str, registered: set[str]) -> str:

@@ -53,8 +53,8 @@ def grader(
                 return
             here = not scheduler and (jobs == 1 or len(first) < 2)
             models = run_models(assignment) if here else _run_models(assignment, workers)
-            for lesson, model in models.items():
-                for question, cause in model.faults.items():
+            for lesson, runs in models.items():
+                for question, cause in (fault for run in runs for fault in run.faults.items()):
                     warn(f"{assignment.name}: {lesson}.ipynb's model answer fails {question} on this machine: {cause}")
             if here:
                 yield from ((handin, grade_handin(assignment, models, handin)) for handin in chain(first, handins))

@@ -1,5 +1,6 @@
 """Marks a bank exercise: asks the confined child each question, and compares its data with the key."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,12 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mlbank import Problem
+from mlbank.coach.show import show
 from mlbank.course.language import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
-from mlbank.exercise import STUDENT_ID
+from mlbank.exercise import STUDENT_ID, hint
 from mlbank.judge import colab, stand_ins
-from mlbank.judge.diagnose import diagnose, error_name, foreseen, is_known_mistake, quoted, show
-from mlbank.judge.key import Exercise, Key
+from mlbank.judge.diagnose import diagnose, error_name, foreseen, is_known_mistake, quoted, worded
+from mlbank.judge.drivers import driver_of
+from mlbank.judge.key import Key
+from mlbank.judge.loading import Exercise
 from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.scripts import Turn
 from mlbank.run import wire
@@ -34,10 +38,15 @@ class Attempt:
     used: set[str] = field(default_factory=set)  # those that were called
     typed_id: object = None
     on_examples: list[Outcome] = field(default_factory=list)
+    follows: list[str] = field(default_factory=list)  # the student's earlier values from which it was worked
 
     def __post_init__(self) -> None:
         self.lacks_id = bool(self.key.question.own) and self.typed_id is None
-        self.passes = not self.lacks_id and self.key.passes(self.outcomes)
+        self.credit = 0.0 if self.lacks_id else self.key.credit(self.outcomes)
+
+    @property
+    def passes(self) -> bool:
+        return self.credit == 1
 
     @property
     def was_called(self) -> bool:
@@ -76,6 +85,8 @@ class Examination:
             except Exhausted:
                 self.unscored |= {name: too_many_limits() for name in doubtful if not self.counted(name).passes}
         counted = {name: self.counted(name) for name in self.attempts}
+        for attempt in counted.values():
+            self.follow_through(attempt, counted)
         for reading in readings:
             self.rehearse(reading, [a for a in counted.values() if a.reading is reading and self.needs_quoting(a)])
         verdicts = {name: self.verdict(attempt, readings) for name, attempt in counted.items()}
@@ -87,15 +98,17 @@ class Examination:
         typed = typed if type(typed) in (str, int, float) and str(typed).strip() else None
         self.typed_id = self.typed_id or typed
         try:
-            key = self.exercise.key(name, typed or "anyone")
+            self.examine(reading, turn, self.exercise.key(name, typed or "anyone"), values, typed)
         except Problem as problem:
             self.unscored[name] = grader_fault(problem)
-            return
+
+    def examine(self, reading: Reading, turn: Turn, key: Key, values: dict[str, Any], typed: object) -> None:
+        name = turn.question
         if key.question.kind != "function":
             outcomes = [Outcome(values[name])] if name in values else []
             self.attempts[name].append(Attempt(reading, turn, key, outcomes, typed_id=typed))
             return
-        if any(each.passes or (each.stop and each.reading is reading) for each in self.attempts[name]):
+        if any(each.passes or (each.stop and each.reading is reading) for each in self.attempts.get(name, ())):
             return
         for offered in self.offers(key):
             attempt = self.call(reading, turn, key, offered)
@@ -106,7 +119,9 @@ class Examination:
 
     def offers(self, key: Key) -> list[dict[str, wire.Form]]:
         """The sets of stand-ins to try a function with. The student's own helpers come first, unless one hangs."""
-        helpers = {q.name: self.counted(q.name) if q.name in self.attempts else None for q in key.question.helpers()}
+        functions = (q for q in key.question.helpers() if q.kind == "function" and not isinstance(q.reference, type))
+        names = [q.name for q in functions if q.name in self.exercise.questions]
+        helpers = {name: self.counted(name) if name in self.attempts else None for name in names}
         doubtful = {
             name: attempt
             for name, attempt in helpers.items()
@@ -121,15 +136,30 @@ class Examination:
     def call(self, reading: Reading, turn: Turn, key: Key, offered: dict[str, wire.Form]) -> Attempt:
         used = set()
 
-        def supply(need: wire.Need) -> Outcome:
+        def supply(need: wire.Need) -> wire.Supply:
             used.add(need.name)
             return stand_ins.supply(self.exercise, need, self.space.seconds)
 
-        ask = wire.Ask(turn.question, key.plain_cases, offered, reading.places[turn.cell])
-        result = reading.session.ask(ask, supply)
-        if isinstance(result, Stopped):
-            return Attempt(reading, turn, key, [], result, offered, used)
-        return Attempt(reading, turn, key, result, None, offered, used)
+        # Each group is asked alone, so that a hang in one leaves the others their credit.
+        question, place, outcomes, stop = key.question, reading.places[turn.cell], [], None
+        for group, (cases, _names) in zip(key.groups, key.packed, strict=True):
+            ask = wire.Ask(turn.question, cases, len(group), offered, place, driver_of(question), list(question.rules))
+            result = reading.session.ask(ask, supply)
+            if isinstance(result, Stopped):
+                stop, result = result, [Outcome(error="TimeoutError")] * len(group) if key.groups[1:] else []
+            outcomes += result
+        return Attempt(reading, turn, key, outcomes if len(outcomes) == len(key.cases) else [], stop, offered, used)
+
+    def follow_through(self, attempt: Attempt, counted: dict[str, Attempt]) -> None:
+        """A by-hand value that follows from the student's own earlier ones has the credit that it would then have."""
+        if attempt.passes or attempt.key.question.kind != "by_hand" or not attempt.has_value:
+            return
+        links = (counted.get(q.name) for q in attempt.key.question.helpers() if q.kind == "by_hand")
+        earlier = [each for each in links if each and each.has_value]
+        key = stand_ins.followed(attempt.key, [(each.key, each.outcomes[0]) for each in earlier])
+        if key and key.credit(attempt.outcomes) > attempt.credit:
+            attempt.credit = key.credit(attempt.outcomes)
+            attempt.follows = [each.turn.question for each in earlier if not each.key.passes(each.outcomes)]
 
     def deserves_second_reading(self, first: Reading, name: str) -> bool:
         attempt = self.counted(name)
@@ -145,8 +175,10 @@ class Examination:
         attempts = self.attempts[name]
         if attempts[0].key.question.kind == "choice":
             return next((a for a in reversed(attempts) if a.has_value), attempts[0])
-        if passing := [attempt for attempt in attempts if attempt.passes]:
-            return passing[0]
+        best = max(attempt.credit for attempt in attempts)
+        attempts = [attempt for attempt in attempts if attempt.credit == best]
+        if best == 1:
+            return attempts[0]
         # What went wrong with a correct helper in place is the function's own mistake.
         own = [a for a in attempts if not any(b.used and b.turn is a.turn for b in attempts) or a.used]
         telling = (a for a in own if a.has_value or a.stop or is_known_mistake(a.key, a.outcomes))
@@ -190,6 +222,7 @@ class Examination:
             return grader_fault(cause)
         else:
             verdict = self.failure(attempt, readings[0])
+            verdict.partial = _points(attempt.credit, self.work.lesson.questions[name].points)
         verdict.notes += self.notes(attempt)
         return verdict
 
@@ -238,12 +271,32 @@ class Examination:
             yield _(
                 "Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names
             )
+        if attempt.follows:
+            names = ", ".join(f"`{name}`" for name in attempt.follows)
+            yield _("Marked as it follows from your own {names}, so that mistake costs you only once.", names=names)
+        if 0 < attempt.credit < 1 and not attempt.follows:
+            yield from _partial_credit(attempt.key, attempt.outcomes)
         if any(outcome.mutated for outcome in attempt.outcomes):
             yield _("The function changes its arguments in place. That costs nothing here; avoid it.")
         key = attempt.key
         revealed = self.space.assignment.settings.reveal_answers and key.question.kind != "function"
         if revealed and not attempt.passes and not attempt.lacks_id:
             yield _("The model answer is {value}.", value=show(key.written[0].value))
+
+
+def _points(credit: float, points: float) -> float:
+    """To two places, and never all of them for less than all of the work."""
+    return min(round(credit * points, 2), math.floor(points * 100 - 0.5) / 100) if credit and points else 0.0
+
+
+def _partial_credit(key: Key, outcomes: list[Outcome]) -> Iterator[str]:
+    if key.groups[1:]:
+        for inputs, share in zip(key.question.groups, key.shares(outcomes), strict=True):
+            group = worded(key.question, hint(inputs))
+            yield _("Right on: {group}", group=group) if share == 1 else _("Not right on: {group}", group=group)
+    else:
+        right = key.entries(outcomes, key.groups[0]).values()
+        yield _("{right} of the {count} entries are right.", right=sum(right), count=len(right))
 
 
 def _raised(result: wire.Ran, turn: Turn) -> Verdict:

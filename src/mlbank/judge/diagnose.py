@@ -5,7 +5,6 @@ Outcomes on hidden inputs only ever select among our own sentences. No text or n
 
 import builtins
 import hashlib
-import inspect
 import re
 import sys
 from collections.abc import Sequence
@@ -14,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from mlbank.coach.compare import close, difference, fitted, numeric
+from mlbank.coach.compare import close, difference, fitted, numeric, parts
+from mlbank.coach.data import Table, Unordered
+from mlbank.coach.show import show
 from mlbank.course.language import _
 from mlbank.course.verdicts import Example, Status, Verdict
-from mlbank.exercise import Function, Vector, hint
+from mlbank.exercise import AnyQuestion, Mistake, Vector, hint, signature
 from mlbank.judge.key import Key
-from mlbank.run.values import Opaque, Outcome
+from mlbank.run.values import Outcome
 
 Finding = tuple[str | None, str]  # the mistake's label, and the hint
 STATUS_OF_ERROR = {"": Status.WRONG, "NotImplementedError": Status.MISSING, "MemoryError": Status.MEMORY}
@@ -37,24 +38,30 @@ def _builtin_class(name: str) -> type:
 
 def diagnose(key: Key, outcomes: Sequence[Outcome], on_examples: Sequence[Outcome] = ()) -> Verdict:
     """The verdict on `outcomes`, which do not pass."""
-    wrong = [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)]
+    wrong, breach = key.failing(outcomes), _breach(key.question, outcomes)
+    if breach and not wrong:
+        return Verdict(Status.WRONG, breach[1], breach[0])
     error = next((error_name(o.error) for o in outcomes if o.error), "")
     known = _choice(key, outcomes[0]) if key.question.kind == "choice" else _known(key, outcomes, wrong)
+    notes = [breach[1]] if breach else []
+    if not known and (flow := _flow(key, outcomes)):
+        known, step = _named(key, flow), flow.question.name
+        notes.insert(0, _("That is about the step that `{name}` does. Your result is what it leads to.", name=step))
     label, message = known or _slip(Evidence(key, outcomes, wrong, on_examples))
     status = STATUS_OF_ERROR.get(error, Status.ERROR)
     seen = [o.error or show(o.value, digits=4, limit=sys.maxsize) for o in outcomes] if not label else ""
     group = hashlib.sha256(repr(seen).encode()).hexdigest()[:12] if seen else ""
-    return Verdict(status, message, label, _example(key, on_examples), group)
+    return Verdict(status, message, label, _example(key, on_examples), group, notes)
 
 
 def is_known_mistake(key: Key, outcomes: Sequence[Outcome]) -> bool:
-    wrong = [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)]
+    wrong = key.failing(outcomes)
     return bool(wrong and _known(key, outcomes, wrong))
 
 
 def foreseen(key: Key, outcomes: Sequence[Outcome]) -> list[Outcome]:
     """What the known mistake behind `outcomes` gives on the examples. Empty if there is no such mistake."""
-    known = _known(key, outcomes, [i for i, outcome in enumerate(outcomes) if key.fault(i, outcome)])
+    known = _known(key, outcomes, key.failing(outcomes))
     return next((ours for mistake, ours in key.examples.slips if _named(key, mistake) == known), [])
 
 
@@ -62,8 +69,43 @@ def quoted(outcome: Outcome) -> str:
     return f"{error_name(outcome.error)}: {outcome.message}" if outcome.error else show(outcome.value)
 
 
-def _named(key: Key, mistake: Function) -> Finding:
-    return key.question.label(mistake), _(hint(mistake))
+def worded(question: AnyQuestion, text: str) -> str:
+    """An author's text in the student's language, and with the names that this notebook uses."""
+    return re.sub(r"(?<=`)\w+(?=[`(])", lambda name: question.spelled(name[0]), _(text))
+
+
+def _named(key: Key, mistake: Mistake) -> Finding:
+    return mistake.label, worded(key.question, mistake.hint)
+
+
+def _breach(question: AnyQuestion, outcomes: Sequence[Outcome]) -> Finding | None:
+    broken = next((outcome.broken for outcome in outcomes if outcome.broken), None)
+    if not broken or not question.rules:
+        return None
+    rule = question.rules[broken[0] % len(question.rules)]
+    if rule.loops is None:
+        name = broken[1] if broken[1] in rule.banned else rule.banned[0]  # The child's own words are never quoted.
+        message = _("This must be written without `{name}`. Your code uses it, itself or in a helper.", name=name)
+    elif rule.loops:
+        message = _("This may have {n} loop(s), and yours has more.", n=rule.loops)
+    else:
+        message = _("This must be written without a loop.")
+    if rule.loops is not None:
+        message += " " + _("Loops in helpers count, and so do comprehensions, `map` and `np.vectorize`.")
+    place = f"`{rule.only_in}`: " if rule.only_in else ""
+    return "forbidden" if rule.loops is None else "loop", worded(question, rule.hint) if rule.hint else place + message
+
+
+def _flow(key: Key, outcomes: Sequence[Outcome]) -> Mistake | None:
+    """The mistake in an earlier step that alone explains every result. One that never varies has too many causes."""
+    if not key.question.uses or any(outcome.error for outcome in outcomes) or _constant(key, outcomes):
+        return None
+    alike = [
+        mistake
+        for mistake, theirs in key.flows
+        if not any(difference(got.value, want.value, key.question) for got, want in zip(outcomes, theirs, strict=True))
+    ]
+    return alike[0] if len({mistake.hint for mistake in alike}) == 1 else None
 
 
 def _choice(key: Key, outcome: Outcome) -> Finding | None:
@@ -126,7 +168,16 @@ class Evidence:
 
 
 def _slip(evidence: Evidence) -> Finding:
-    detectors = (_fixed_size, _exception, _no_result, _ignores_input, _wrong_form, _unmet_property, _wrong_arithmetic)
+    detectors = (
+        _fixed_size,
+        _exception,
+        _no_result,
+        _ignores_input,
+        _wrong_part,
+        _wrong_form,
+        _unmet_property,
+        _wrong_arithmetic,
+    )
     found = next(filter(None, (detect(evidence) for detect in detectors)), None)
     return found or (None, _unexplained(evidence.key, evidence.wrong))
 
@@ -162,8 +213,38 @@ def _ignores_input(e: Evidence) -> Finding | None:
     )
 
 
+def _wrong_part(e: Evidence) -> Finding | None:
+    """In a dict or a table. The names of the parts are told only if every case has the same, so none is secret."""
+    if not isinstance(e.want, dict | Table) or (given := parts(e.first.value, e.want)) is None:
+        return None
+    wanted = parts(e.want, e.want) or {}
+    fixed = bool(e.key.examples.cases) and all((parts(w, e.want) or {}).keys() == wanted.keys() for w in _all(e.key))
+    if given.keys() != wanted.keys():
+        if not fixed:
+            return "wrong_keys", _("This does not have the keys or columns that the question asks for.")
+        names = ", ".join(f"`{name!r}`" for name in wanted)
+        return "wrong_keys", _("The result must have these keys or columns, and no others: {names}.", names=names)
+    if e.key.question.view or (e.key.question.requirements and e.fault == "value"):
+        return None
+    if isinstance(e.want, Table) and e.want.labels is not None and getattr(e.first.value, "labels", 0) != e.want.labels:
+        labels = getattr(e.first.value, "labels", None)
+        if labels and sorted(map(repr, labels)) == sorted(map(repr, e.want.labels)):
+            return "order", _("The right rows are there, but in another order than the question asks for.")
+        if e.fault == "shape":
+            return "wrong_rows", _("This does not have the rows that the question asks for. Look at its index.")
+    right = e.key.entries(e.outcomes, range(len(e.outcomes)))
+    if fixed and right.keys() == wanted.keys() and any(right.values()) and not all(right.values()):
+        names = ", ".join(f"`{name!r}`" for name in right if not right[name])
+        return None, _("These parts of the result are wrong: {names}. The others are right.", names=names)
+    return None
+
+
+def _all(key: Key) -> list[Any]:
+    return [*key.expected, *key.examples.expected]
+
+
 def _wrong_form(e: Evidence) -> Finding | None:
-    got, wanted = _kind(e.first.value), _kind(e.want)
+    got, wanted = _("a set") if e.first.kind in ("set", "frozenset") else _kind(e.first.value), _kind(e.want)
     if e.fault == "type":
         return "wrong_type", _("Expected {want}, but this is {got}.", want=wanted, got=got)
     if e.fault == "shape":
@@ -181,7 +262,7 @@ def _wrong_form(e: Evidence) -> Finding | None:
 
 def _unmet_property(e: Evidence) -> Finding | None:
     unmet = e.key.unmet(e.wrong[0], e.first.value) if e.key.question.requirements else None
-    return _named(e.key, unmet) if unmet else None
+    return (e.key.question.label(unmet.__name__), worded(e.key.question, hint(unmet))) if unmet else None
 
 
 def _wrong_arithmetic(e: Evidence) -> Finding | None:
@@ -284,6 +365,12 @@ def _tied_to_one_size(key: Key, wrong: list[int], on_examples: Sequence[Outcome]
 
 
 def _kind(value: Any) -> str:
+    if isinstance(value, Table):
+        return _("a Series") if value.series else _("a DataFrame")
+    if isinstance(value, dict | Unordered):
+        return _("a dict") if isinstance(value, dict) else _("a set")
+    if value is None:
+        return "None"
     array = numeric(value)
     if array is not None:
         kinds = [_("a single value"), _("a vector"), _("a matrix"), _("an array of three or more dimensions")]
@@ -297,25 +384,11 @@ def _kind(value: Any) -> str:
 def _example(key: Key, outcomes: Sequence[Outcome]) -> Example | None:
     for i, outcome in enumerate(outcomes):
         if key.examples.fault(i, outcome):
-            names = inspect.signature(key.question.reference).parameters
+            driver = key.question.driver
+            names = list(signature(driver or key.question.reference).parameters)[bool(driver) :]
             inputs = [(name, show(value)) for name, value in zip(names, key.examples.cases[i], strict=False)]
             many_right = key.question.view or key.question.requirements
             expected = "" if many_right else show(key.examples.written[i].value)
-            return Example(inputs, quoted(outcome)[:600], expected)
+            how = worded(key.question, hint(driver)) if driver and hint(driver) else ""
+            return Example(inputs, quoted(outcome)[:600], expected, how)
     return None
-
-
-def show(value: Any, digits: int = 6, limit: int = 60) -> str:
-    """A value as a student would type it."""
-    if isinstance(value, np.ndarray):
-        if value.size > limit or not value.size:
-            return f"<array of shape {value.shape}>"
-        return show(value.tolist(), digits, limit)
-    if isinstance(value, list | tuple):
-        items = [show(item, digits, limit) for item in value[:limit]]
-        return f"[{', '.join(items)}{', …' if len(value) > limit else ''}]"
-    if isinstance(value, float):
-        return f"{round(value, 12) + 0.0:.{digits}g}"
-    if isinstance(value, Opaque):
-        return f"<{value.name}>"
-    return value.__name__ if callable(value) else repr(value.item() if isinstance(value, np.generic) else value)

@@ -1,5 +1,9 @@
 """Marks an ordinary nbgrader notebook: its tests run beside the student's code, and pass only by finishing."""
 
+import ast
+import re
+from collections.abc import Collection
+
 from mlbank.course.code import statements_of
 from mlbank.course.language import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
@@ -12,10 +16,10 @@ from mlbank.run.session import Exhausted
 from mlbank.run.watch import Stopped
 
 
-def mark(space: Workspace) -> Marked:
+def mark(space: Workspace, names: Collection[str]) -> Marked:
     work, first = space.work, space.first_reading()
     first.run()
-    tests = {each.cell.grade_id: each for each in work.as_written if each.is_check}
+    tests = {each.cell.grade_id: each for each in work.as_written if each.is_check and each.cell.grade_id in names}
     results = {name: first.results[test][0][1] for name, test in tests.items()}
     marked = Marked({}, [first], noisy={name for name, r in results.items() if getattr(r, "complained", False)})
     noisy = space.model.noisy if space.model else marked.noisy
@@ -63,7 +67,7 @@ def _verdict(reading: Reading, test: WorkCell, result: Result, noisy: bool) -> V
     if isinstance(result, Stopped):
         return reading.stopped(result)
     if result.error:
-        return _failed(reading.space.work, test, error_name(result.error), result.line)
+        return _failed(reading.space, test, result)
     score = 0.0 if result.complained and not noisy else result.score
     if score is None or score == points:
         return Verdict(Status.CORRECT)
@@ -73,8 +77,9 @@ def _verdict(reading: Reading, test: WorkCell, result: Result, noisy: bool) -> V
     return Verdict(Status.WRONG, message, partial=score)
 
 
-def _failed(work: Work, test: WorkCell, error: str, number: int) -> Verdict:
+def _failed(space: Workspace, test: WorkCell, result: wire.Ran) -> Verdict:
     """Quote the failing line only if the release shows it. An error's message could quote a hidden test."""
+    work, error, number = space.work, error_name(result.error), result.line
     if error == "NotImplementedError" or _is_blank(work, test.cell.grade_id):
         return Verdict(Status.MISSING, _("There is no answer, or it still raises NotImplementedError."))
     assert test.slot is not None
@@ -83,4 +88,18 @@ def _failed(work: Work, test: WorkCell, error: str, number: int) -> Verdict:
         message = _("`{line}` raised {error}.", line=line, error=error)
     else:
         message = _("A hidden test raised {error}.", error=error)
+    if error == "AssertionError" and space.assignment.settings.show_assert_messages:
+        message = f"{message} {_literal_message(test, result.message)}".strip()
     return Verdict(Status.WRONG if error == "AssertionError" else Status.ERROR, message)
+
+
+def _literal_message(test: WorkCell, raised: str) -> str:
+    """The failed assert's message as its author wrote it. What was filled in could be a hidden value, and is not."""
+    nodes = (node for s in statements_of(test.cell.source) if s.node for node in ast.walk(s.node))
+    for message in (node.msg for node in nodes if isinstance(node, ast.Assert)):
+        parts = message.values if isinstance(message, ast.JoinedStr) else [message]
+        texts = [str(part.value) if isinstance(part, ast.Constant) else None for part in parts]
+        pattern = "".join(".*" if text is None else re.escape(text) for text in texts)
+        if any(texts) and re.fullmatch(pattern, raised, re.DOTALL):
+            return "".join("…" if text is None else text for text in texts)
+    return ""

@@ -65,8 +65,10 @@ class Workspace:
 
     @property
     def seconds(self) -> float:
-        settings = self.assignment.settings
-        return settings.seconds if self.work.lesson.banked else settings.cell_seconds
+        settings, lesson = self.assignment.settings, self.work.lesson
+        if not lesson.banked:
+            return settings.cell_seconds
+        return max(settings.seconds, settings.cell_seconds) if lesson.asserted else settings.seconds
 
     def session(self, mending: wire.Mending | None) -> Session:
         assignment, lesson = self.assignment, self.work.lesson

@@ -1,18 +1,20 @@
-"""One mistake costs once: the reference can stand in for a helper that the student got wrong."""
+"""One mistake costs once: the reference stands in for a wrong helper, and follows from a wrong by-hand value."""
 
-import sys
-import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from mlbank.coach.compare import numeric
-from mlbank.judge.key import Exercise, Key
-from mlbank.run import wire
-from mlbank.run.values import Opaque, Outcome, call
+from mlbank import Problem
+from mlbank.coach.compare import like, numeric, settle, unviewed
+from mlbank.coach.data import Opaque, Table, plain
+from mlbank.exercise import AnyQuestion, Function, signature
+from mlbank.judge.key import Key, hurried
+from mlbank.judge.loading import Exercise
+from mlbank.run import arguments, wire
+from mlbank.run.values import Outcome, call
 
-MAX_SUPPLIED = 5000  # values in an argument to a stand-in; a reference may well square that
+MAX_SUPPLIED = 5000  # values in an argument to a stand-in, unless its own cases are larger; it may well square that
 
 
 def is_like_reference(key: Key, outcomes: Sequence[Outcome]) -> bool:
@@ -33,31 +35,87 @@ def own_form(key: Key, outcomes: Sequence[Outcome]) -> wire.Form:
     return "reference"
 
 
-def supply(exercise: Exercise, need: wire.Need, seconds: float) -> Outcome:
+def supply(exercise: Exercise, need: wire.Need, seconds: float) -> wire.Supply:
     """A reference's value on arguments from student code, which may ask for a million steps."""
-    reference = exercise.questions[need.name].reference
-    offered = {a.__name__: a for case in exercise.key(need.name).cases for a in case if callable(a)}
-    deadline = time.thread_time() + seconds
+    key = exercise.key(need.name)
+    question, supplied = key.question, wire.Supply()
+    functions = {question.spelled(a.__name__): a for case in key.cases for a in case if callable(a)}
+    room = max([MAX_SUPPLIED, *(a.size for case in key.cases for a in case if isinstance(a, np.ndarray))])
+    names = list(signature(question.reference).parameters)
+    usual = {} if question.driver else dict(zip(names, key.cases[0], strict=False))
 
-    def argument(value: Any) -> Any:
-        if isinstance(value, Opaque):
-            return offered.get(value.name)
-        array = numeric(value)
-        if array is not None and array.size > MAX_SUPPLIED:
-            return None
-        if type(value) is int and abs(value) > MAX_SUPPLIED:  # It is too large for a size or a count.
-            return float(value)
-        return array if isinstance(value, list) and array is not None else value
+    def run() -> None:
+        generators = {place: _generator(state) for place, state in need.generators.items()}
 
-    def hurry(*_frame: Any) -> Any:
-        if time.thread_time() > deadline:
-            raise TimeoutError
-        return hurry
+        def argument(place: int | str, value: Any) -> Any:
+            model = usual.get(place if isinstance(place, str) else "".join(names[place : place + 1]))
+            return generators.get(place) or _restored(value, model, functions, room)
 
-    named = {name: argument(value) for name, value in need.kwargs.items()}
-    previous = sys.gettrace()
-    sys.settrace(hurry)
-    try:
-        return call(lambda *args: reference(*args, **named), [argument(value) for value in need.args])
-    finally:
-        sys.settrace(previous)
+        args = [argument(place, value) for place, value in enumerate(need.args)]
+        kwargs = {name: argument(name, value) for name, value in need.kwargs.items()}
+        with question.at_home(), hurried(seconds):
+            result = question.reference(*args, **kwargs)
+        if isinstance(plain(result), Opaque):
+            raise Problem
+        supplied.result = arguments.pack((result, generators), question.spelled)[0]
+
+    outcome = call(run, [])
+    supplied.error, supplied.message = outcome.error, outcome.message
+    return supplied
+
+
+def _generator(state: str) -> np.random.Generator:
+    generator = np.random.Generator(np.random.PCG64(0))
+    generator.bit_generator.state = wire.read_state(state)
+    return generator
+
+
+def _restored(value: Any, model: Any, functions: Mapping[str, Function], room: int) -> Any:
+    """Plain data with the types that the reference's own cases have in that place."""
+    if isinstance(value, Opaque):
+        return functions.get(value.name)
+    if isinstance(value, Table) and type(model).__module__.startswith("pandas"):
+        return value.in_pandas()
+    if isinstance(value, dict):
+        models = model if isinstance(model, dict) else {}
+        return {key: _restored(item, models.get(key), functions, room) for key, item in value.items()}
+    if isinstance(value, list) and isinstance(model, list | tuple | set | frozenset):
+        inner = list(model) or [None]
+        items = [_restored(item, inner[min(i, len(inner) - 1)], functions, room) for i, item in enumerate(value)]
+        return next(kind for kind in (list, tuple, set, frozenset) if isinstance(model, kind))(items)
+    if type(value) is int and abs(value) > room:  # It is too large for a size or a count.
+        return float(value)
+    array = numeric(value)
+    if array is not None and array.size > room:
+        return None
+    return array if isinstance(value, list | Table) and array is not None else value
+
+
+def followed(key: Key, earlier: Sequence[tuple[Key, Outcome]]) -> Key | None:
+    """The key of a by-hand question for a student whose `earlier` values are taken as right."""
+    replacements: dict[AnyQuestion, Function] = {}
+    for their_key, outcome in earlier:
+        question = their_key.question
+        array = numeric(outcome.value, spelled=True)
+        # Zeros are no attempt, and would make the next step trivial.
+        if their_key.fault(0, outcome) in (None, "value") and (array is None or array.any()):
+            value = like(outcome.value, their_key.expected[0], question)
+            replacements[question] = _giving(value)
+            if origin := question.origin:
+                replacements[origin] = _giving_on(their_key, value, replacements.get(origin, origin))
+    return key.following(replacements) if replacements else None
+
+
+def _giving(value: Any) -> Function:
+    return lambda *_args, **_kwargs: value
+
+
+def _giving_on(key: Key, value: Any, otherwise: Function) -> Function:
+    """A function that was worked by hand gives the student's value, but only on that question's numbers."""
+    theirs = settle(plain(key.cases[0]))
+
+    def worked(*args: Any, **kwargs: Any) -> Any:
+        given = signature(key.question.reference).bind(*args, **kwargs).args
+        return otherwise(*args, **kwargs) if unviewed(plain(given), theirs, key.question) else value
+
+    return worked

@@ -23,7 +23,8 @@ ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|\](?=:|\((?!attachment:|\w[\w./-]*\)))|\\
 
 def render(work: Work, graded: Graded, readings: Sequence[Reading]) -> bytes:
     lesson = work.lesson
-    cells = [_cell(work, each, graded, readings) | {"id": f"cell-{i}"} for i, each in enumerate(work.mended)]
+    cells = [cell for each in work.mended for cell in (_cell(work, each, graded, readings), *_rubric(work, each))]
+    cells = [cell | {"id": f"cell-{i}"} for i, cell in enumerate(cells)]
     metadata = {name: lesson.metadata[name] for name in ("kernelspec", "language_info") if name in lesson.metadata}
     return msgspec.json.encode({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
 
@@ -60,6 +61,15 @@ def _cell(work: Work, each: WorkCell, graded: Graded, readings: Sequence[Reading
         if isinstance(bundle, dict) and name.isprintable()
     }
     return cell | ({"attachments": {name: bundle for name, bundle in pictures.items() if bundle}} if pictures else {})
+
+
+def _rubric(work: Work, each: WorkCell) -> list[dict[str, Any]]:
+    """For the marker, below the answer."""
+    question = "" if each.slot is None else work.lesson.cells[each.slot].grade_id
+    items = work.lesson.rubrics.get(question, {}).values()
+    lines = "".join(f"\n- `{item.name}` ({item.points:g}): {item.text}" for item in items)
+    text = f"**Rubric**, for `mlbank mark STUDENT ASSIGNMENT {question} --rubric ITEM,ITEM`:\n{lines}"
+    return [{"cell_type": "markdown", "metadata": {}, "source": text}] if items else []
 
 
 def _is_base64(data: Any) -> bool:

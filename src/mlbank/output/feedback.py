@@ -50,6 +50,7 @@ def explanation(mark: Mark) -> Iterator[str]:
     if example := verdict.example:
         yield _("An input on which it fails:")
         yield from (f"  {name} = {value}" for name, value in example.inputs)
+        yield from [f"  {example.how}"] if example.how else []
         yield f"  {_('Your result')}: {example.got}"
         if example.expected:
             yield f"  {_('Expected')}: {example.expected}"

@@ -16,6 +16,7 @@ HEADINGS = {
     "assignment": ("assignment",),
     "question": ("question",),
     "score": ("score",),
+    "rubric": ("rubric",),
     "comment": ("comment",),
     "extra": ("extracredit",),
 }
@@ -36,14 +37,14 @@ def read(path: Path) -> list[MarkRow]:
         for start, header in enumerate(rows[:HEADER_WITHIN], 1):
             folded = [fold(cell) for cell in header.cells()]
             places = {key: [i for i, cell in enumerate(folded) if cell in names] for key, names in HEADINGS.items()}
-            if all(places[key] for key in (*NEEDED, "score")):
+            if all(places[key] for key in NEEDED) and (places["score"] or places["rubric"]):
                 if twice := next((key for key in places if places[key][1:]), None):
                     raise Problem(f"{path} has two columns for {twice}. Delete one.")
                 columns = {key: found[0] if found else None for key, found in places.items()}
                 return list(_marks([row for row in rows[start:] if row.cells() != header.cells()], header, columns))
     raise Problem(
         f"{path} needs a row of headings: student, assignment, question and score. "
-        "It may also have comment and extra_credit."
+        "It may also have rubric, comment and extra_credit."
     )
 
 
@@ -57,7 +58,9 @@ def _marks(rows: list[sheet_rows.Row], header: sheet_rows.Row, columns: dict[str
             if any("\udc80" <= letter <= "\udcff" for text in cells.values() for letter in text):
                 raise Problem("it is not in UTF-8. Save the sheet as CSV UTF-8.")
             comment = cells["comment"].replace("\r\n", "\n") or None
-            decision = Decision(_number(cells["score"]), comment, _number(cells["extra"]))
+            decision = Decision(
+                _number(cells["score"]), comment, _number(cells["extra"]), rubric=cells["rubric"] or None
+            )
             if decision != Decision() and (empty := [key for key in NEEDED if not cells[key]]):
                 raise Problem(f"it names no {empty[0]}.")
         except Problem as problem:

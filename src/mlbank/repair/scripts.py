@@ -27,7 +27,11 @@ def first_reading(work: Work) -> list[Turn]:
     turns = []
     for each in work.as_written:
         turns += [] if each in skipped else [Turn(each, each.cell.source)]
-        turns += [Turn(each, question=each.cell.grade_id)] if banked and each.is_check else []
+        turns += (
+            [Turn(each, question=each.cell.grade_id)]
+            if each.is_check and each.cell.grade_id in work.lesson.asked
+            else []
+        )
     return turns
 
 
@@ -62,7 +66,7 @@ def _mended(each: WorkCell) -> Iterator[tuple[Statement, str]]:
 def definitions(work: Work) -> Iterator[Definition]:
     """The code that can be called on for a name which is needed before its cell has run. A picture's always can."""
     # An answer is taken only from the student, since a later cell of the lesson's may well hand it over.
-    answers = work.lesson.questions.keys() if work.lesson.banked else work.lesson.model_names
+    answers = work.lesson.asked if work.lesson.banked else work.lesson.model_names
     for place, each in enumerate(work.mended):
         place = len(work.mended) if not each.by_student and each.cell.role == "picture" else place
         for s, source in () if each.is_check else _mended(each):

@@ -12,18 +12,22 @@ import re
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 import numpy.random
 
-from mlbank.run import wire
+from mlbank.coach.data import plain
+from mlbank.coach.rules import Inspection
+from mlbank.run import arguments, wire
 from mlbank.run.confine import SCOPED_SIGNALS
 from mlbank.run.guard import Complaints, Guard
 from mlbank.run.mending import Mender
 from mlbank.run.shell import Shell
-from mlbank.run.values import Opaque, call, failure, plain
+from mlbank.run.values import Outcome, call, failure
 
 CHANNEL = 3
 # All that Python 3.12 and 3.13 added to the syntax is in f-strings, type aliases and type parameters.
@@ -154,13 +158,33 @@ class Kernel:
             replaced |= dict.fromkeys([helper, *aliases], StandIn(helper, form))
         theirs = {name: self.names[name] for name in replaced if name in self.names}
         given = self.names | self.guard.originals
-        cases = [[given.get(a.name) if isinstance(a, Opaque) else a for a in case] for case in ask.cases]
+        cases = arguments.unpack(ask.cases, given)
         self.names.update(replaced)
-        outcomes = [call(function, case) for case in cases if os.getpid() == self.pid]
+        outcomes = self._outcomes(function, cases, ask)
         for name in replaced:
             self.names.pop(name, None)
         self.names.update(theirs)
         return wire.Answer(ask.name, outcomes)
+
+    def _outcomes(self, answer: Any, cases: list[Any], ask: wire.Ask) -> list[Outcome]:
+        function = partial(self._driver(ask.driver), answer) if ask.driver else answer
+        if not ask.rules:
+            return [call(function, case) for case in cases if os.getpid() == self.pid]
+        inspection = Inspection(answer, ask.rules, self._is_students)
+        with inspection.watching():  # That is slow, so it is done for one case.
+            first = call(function, cases[0])
+        first.broken = inspection.broken
+        return [first, *(call(function, case) for case in cases[1:] if os.getpid() == self.pid)]
+
+    def _driver(self, driver: wire.Driver) -> Any:
+        names = {own: self.names[theirs] for own, theirs in driver.questions.items() if theirs in self.names}
+        exec(driver.source, names)
+        return names[driver.name]
+
+    def _is_students(self, function: FunctionType) -> bool:
+        file = function.__code__.co_filename
+        written_here = function.__globals__ is self.names or file.startswith(self.folder + os.sep)
+        return written_here and file not in self.shell.compile.lesson_files
 
     def leftovers(self) -> wire.Leftovers:
         files = {}
@@ -205,11 +229,16 @@ class StandIn:
         self.__name__, self.form = name, form
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        _send(wire.Need(self.__name__, [plain(a) for a in args], {key: plain(a) for key, a in kwargs.items()}))
-        outcome = _receive().outcome
-        if outcome.error:
-            raise getattr(builtins, outcome.error, ValueError)(outcome.message)
-        value = outcome.value
+        given: dict[Any, Any] = dict(enumerate(args)) | kwargs
+        generators = {place: a for place, a in given.items() if isinstance(a, np.random.Generator)}
+        states = {place: wire.write_state(each.bit_generator.state, default=list) for place, each in generators.items()}
+        _send(wire.Need(self.__name__, list(map(plain, args)), {key: plain(a) for key, a in kwargs.items()}, states))
+        supplied = _receive()
+        if supplied.error:
+            raise getattr(builtins, supplied.error, ValueError)(supplied.message)
+        value, advanced = arguments.unpack(supplied.result, {})
+        for place, generator in generators.items():
+            generator.bit_generator.state = advanced[place].bit_generator.state
         if self.form != "reference" and isinstance(value, list | np.ndarray) and np.ndim(value) == 1:
             return np.reshape(value, (-1, 1) if self.form == "column" else -1)
         return np.float64(value) if type(value) is float else value

@@ -57,16 +57,16 @@ class Session:
             results += self._until_stopped(steps[len(results) :])
         return results
 
-    def ask(self, ask: wire.Ask, supply: Callable[[wire.Need], Outcome]) -> list[Outcome] | Stopped:
+    def ask(self, ask: wire.Ask, supply: Callable[[wire.Need], wire.Supply]) -> list[Outcome] | Stopped:
         self._revive()
         try:
             self.watch.start(self.seconds)
             self._send(ask)
             while isinstance(reply := self._receive(), wire.Need) and reply.name in ask.stand_ins:
-                self._send(wire.Supply(supply(reply)))
+                self._send(supply(reply))
             if not isinstance(reply, wire.Answer) or reply.name != ask.name:
                 raise Stopped("crash")
-            if len(reply.outcomes) not in (0, len(ask.cases)):
+            if len(reply.outcomes) not in (0, ask.count):
                 raise Stopped("crash")
             for outcome in reply.outcomes:
                 self._check(outcome.error)

@@ -1,27 +1,15 @@
-"""Calling a function, and reducing what it returns to plain, bounded data."""
+"""Calling a function, and what came of it."""
 
 import copy
 import io
-import math
-import numbers
-from collections.abc import Callable, Iterator, Sequence, Set, ValuesView
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
-from decimal import Decimal
 from typing import Any
 
 import msgspec
 import numpy as np
 
-MAX_ITEMS = 50_000
-MAX_DEPTH = 8
-MAX_TEXT = 1000
-
-
-class Opaque:
-    """Something that is not data. Functions cross the boundary this way, by name."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
+from mlbank.coach.data import MAX_TEXT, clean, plain
 
 
 class Outcome(msgspec.Struct, array_like=True):
@@ -33,6 +21,7 @@ class Outcome(msgspec.Struct, array_like=True):
     printed: bool = False
     mutated: bool = False
     kind: str = ""  # the name of the result's type, which plain data does not show
+    broken: tuple[int, str] | None = None  # the number of a rule that the code breaks, and the banned name if any
 
 
 class Sink(io.TextIOBase):
@@ -64,54 +53,6 @@ class Sink(io.TextIOBase):
         return clean(text)
 
 
-def clean(text: str) -> str:
-    """`text` without the lone surrogates that UTF-8 cannot hold."""
-    return text.encode(errors="replace").decode()
-
-
-def plain(value: Any) -> Any:
-    """None, a number, a string, an array, a list of these, or Opaque."""
-    room = MAX_ITEMS
-
-    def reduce(x: Any, depth: int) -> Any:
-        nonlocal room
-        room -= (x.size or math.prod(n or 1 for n in x.shape)) if isinstance(x, np.ndarray) else 1
-        if room < 0 or depth > MAX_DEPTH:
-            raise OverflowError
-        if x is None or type(x) in (bool, float, Opaque):
-            return x
-        if isinstance(x, np.ndarray):
-            # np.matrix has no flat form, so its one-row results stand for vectors.
-            array = np.asarray(x)[0] if isinstance(x, np.matrix) and len(x) == 1 else np.asarray(x)
-            if array.dtype.kind == "c" and np.allclose(array.imag, 0):
-                array = array.real
-            if array.dtype.kind in "biuf" and array.ndim:
-                return array.astype({"b": "?", "f": "<f8"}.get(array.dtype.kind, "<i8"))
-            return reduce(array.tolist(), depth + 1)
-        if isinstance(x, str):
-            return clean(str.__getitem__(x, slice(MAX_TEXT)))
-        if isinstance(x, np.bool_):
-            return bool(x)
-        if isinstance(x, numbers.Integral) and abs(int(x)) < 2**63:
-            return int(x)
-        if isinstance(x, numbers.Number | Decimal) or hasattr(type(x), "__float__"):
-            return reduce(np.asarray(x), depth + 1) if getattr(x, "ndim", 0) else number(x)
-        if hasattr(type(x), "__array__"):
-            return reduce(np.asarray(x), depth + 1)
-        if isinstance(x, Sequence | Set | ValuesView | Iterator):
-            return [reduce(item, depth + 1) for item in x]
-        return Opaque(clean(str(getattr(x, "__name__", type(x).__name__))[:80]))
-
-    def number(x: Any) -> Any:
-        z = complex(x)
-        return z.real if abs(z.imag) < 1e-8 else Opaque("complex")
-
-    try:
-        return reduce(value, 0)
-    except OverflowError:
-        return Opaque("oversized")
-
-
 def failure(error: BaseException) -> Outcome:
     """An exception, under the name of the nearest class that Python or NumPy defines."""
     public = (c for c in type(error).__mro__ if not c.__name__.startswith("_"))
@@ -122,7 +63,7 @@ def failure(error: BaseException) -> Outcome:
 
 def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
     """Call `function` on copies of `args`, so that no other case sees what it changes."""
-    copies = [a.copy() if type(a) is np.ndarray else copy.deepcopy(a) if type(a) is list else a for a in args]
+    copies = [a.copy() if type(a) is np.ndarray else a if callable(a) else copy.deepcopy(a) for a in args]
     sink = Sink(1)
     try:
         with redirect_stdout(sink), redirect_stderr(Sink(0)), np.errstate(all="ignore"):

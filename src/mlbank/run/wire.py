@@ -1,17 +1,20 @@
-"""The messages between the trusted process and a child: typed MessagePack in frames. Never pickle."""
+"""The messages between the trusted process and a child: typed MessagePack in frames. A child sends no pickle."""
 
+import json
 import struct
 from typing import Any, Literal
 
 import numpy as np
 from msgspec import Struct, msgpack
 
+from mlbank.coach.data import MAX_TEXT, Opaque, Table, plain
 from mlbank.course.code import Definition
-from mlbank.run.values import MAX_TEXT, Opaque, Outcome, plain
+from mlbank.exercise import Rule
+from mlbank.run.values import Outcome
 
 HEADER = struct.Struct("<I")
 DTYPES = ("?", "<i8", "<f8")
-ARRAY, OPAQUE = 1, 2
+ARRAY, OPAQUE, TABLE = 1, 2, 3
 FORK, IMPORT, STOP = b"+", b"i", b"."  # what the server can be told
 Form = Literal["reference", "array", "column"]  # in which a stand-in gives its values
 
@@ -64,11 +67,20 @@ class Run(Struct, tag=True):
     steps: list[Step]
 
 
-class Ask(Struct, tag=True):
+class Driver(Struct):
+    source: str
     name: str
-    cases: list[list[Any]]
+    questions: dict[str, str]  # that it calls: its own name for each, and the notebook's
+
+
+class Ask(Struct, tag=True, omit_defaults=True):
+    name: str
+    cases: bytes  # as `arguments.pack` gives them
+    count: int
     stand_ins: dict[str, Form] = {}
     place: int = 0
+    driver: Driver | None = None
+    rules: list[Rule] = []
 
 
 class Collect(Struct, tag=True):
@@ -76,7 +88,9 @@ class Collect(Struct, tag=True):
 
 
 class Supply(Struct, tag=True):
-    outcome: Outcome
+    result: bytes = b""  # packed, with the random generators as the call left them
+    error: str = ""
+    message: str = ""
 
 
 class Ready(Struct, tag=True):
@@ -119,6 +133,7 @@ class Need(Struct, tag=True):
     name: str
     args: list[Any]
     kwargs: dict[str, Any]
+    generators: dict[int | str, str] = {}  # by their place among the arguments, the states of random generators
 
 
 class Died(Struct, tag=True):
@@ -129,7 +144,15 @@ Order = Begin | Run | Ask | Supply | Collect
 Reply = Ready | Ran | Answer | Need | Leftovers | Signal | Died
 
 
-def _pack(value: Any) -> msgpack.Ext:
+# A generator's state has integers of 128 bits, which MessagePack lacks.
+write_state, read_state = json.dumps, json.loads
+
+
+def _pack(value: Any) -> msgpack.Ext | list[Any]:
+    if isinstance(value, list):
+        return list(value)
+    if isinstance(value, Table):
+        return msgpack.Ext(TABLE, msgpack.encode([value.labels, value.columns, value.series], enc_hook=_pack))
     if isinstance(value, Opaque):
         return msgpack.Ext(OPAQUE, value.name.encode())
     head = struct.pack(f"<BB{value.ndim}I", "bif".index(value.dtype.kind), value.ndim, *value.shape)
@@ -137,6 +160,8 @@ def _pack(value: Any) -> msgpack.Ext:
 
 
 def _unpack(code: int, data: memoryview) -> Any:
+    if code == TABLE:
+        return Table(*msgpack.decode(data, type=tuple[list[Any] | None, dict[Any, Any], bool], ext_hook=_unpack))
     if code != ARRAY:
         return Opaque(bytes(data[:80]).decode(errors="replace"))
     shape = struct.unpack_from(f"<{data[1]}I", data, 2)

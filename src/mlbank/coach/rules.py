@@ -1,0 +1,209 @@
+"""Does an answer keep the rules on how it is written? Its live objects are followed, so helpers and aliases count."""
+
+import ast
+import builtins
+import dis
+import functools
+import linecache
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from mlbank.exercise import Question, Rule
+
+HIDDEN_LOOPS = (map, filter, functools.reduce, np.vectorize, np.frompyfunc, np.apply_along_axis)
+SHORT_NAMES = {"np": "numpy", "pd": "pandas"}
+MAX_MEMBERS = 200  # of a list or dict, in which a function might be kept
+NOTHING = object()
+IsTheirs = Callable[[FunctionType], bool]
+
+
+def full_name(name: str) -> str:
+    first, dot, rest = name.partition(".")
+    return f"builtins.{name}" if hasattr(builtins, first) else SHORT_NAMES.get(first, first) + dot + rest
+
+
+def resolve(name: str) -> Any:
+    """What a banned name stands for. Nothing is imported, since what is not loaded cannot have been used."""
+    first, *attributes = full_name(name).split(".")
+    found = sys.modules.get(first, NOTHING)
+    for attribute in attributes:
+        found = getattr(found, attribute, NOTHING)
+    return found
+
+
+def _within(module: object, package: str) -> bool:
+    return isinstance(module, str) and f"{module}.".startswith(f"{full_name(package)}.")
+
+
+class Reach:
+    """All the student's own code that an answer can call, and whatever else that code names."""
+
+    def __init__(self, answer: Any, only_in: str, is_theirs: IsTheirs) -> None:
+        self.is_theirs = is_theirs
+        self.codes: set[CodeType] = set()
+        self.objects: dict[int, Any] = {}
+        self.attributes: set[str] = set()
+        self.imports: set[str] = set()
+        self.owner = answer if only_in and isinstance(answer, type) else None
+        self.pending = _members(answer, only_in) if self.owner else [answer]
+        while self.pending:
+            value = self.pending.pop()
+            if id(value) not in self.objects and value is not self.owner:
+                self.objects[id(value)] = value
+                self._enter(value)
+
+    def _enter(self, value: Any) -> None:
+        if isinstance(value, FunctionType) and self.is_theirs(value):
+            self.pending += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+            closed = {}
+            for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+                with suppress(ValueError):  # The cell is empty.
+                    closed[name] = cell.cell_contents
+            self._read(value.__code__, vars(builtins) | value.__globals__, closed)
+        else:
+            self.pending += _wrapped_in(value)
+
+    def _read(self, code: CodeType, names: dict[str, Any], closed: dict[str, Any]) -> None:
+        self.codes.add(code)
+        latest, module = NOTHING, ""
+        for step in dis.get_instructions(code):
+            if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
+                self.attributes.add(step.argval)
+                self.pending += _members(self.owner, step.argval) if self.owner else []
+                latest = getattr(latest, step.argval, NOTHING) if isinstance(latest, ModuleType | type) else NOTHING
+            elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"):
+                latest = (closed if step.opname == "LOAD_DEREF" else names).get(step.argval, NOTHING)
+            elif step.opname == "IMPORT_NAME":
+                module = step.argval
+                self.imports.add(module)
+            elif step.opname == "IMPORT_FROM":
+                self.imports.add(f"{module}.{step.argval}")
+                latest = resolve(f"{module}.{step.argval}")
+            elif step.opname != "EXTENDED_ARG":
+                latest = NOTHING
+            self.pending.append(latest)
+        for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
+            self._read(inner, names, closed)
+
+    def loops(self) -> int:
+        written = {place for code in self.codes for place in _loops_in(code)}
+        return len(written) + sum(id(each) in self.objects for each in HIDDEN_LOOPS)
+
+    def names(self, banned: str) -> bool:
+        if banned.startswith("."):
+            return banned[1:] in self.attributes
+        target = resolve(banned)
+        if target is not NOTHING and not isinstance(target, ModuleType):
+            return id(target) in self.objects
+        homes = [*self.imports, *map(_home, self.objects.values())]
+        return any(_within(home, banned) for home in homes)
+
+
+def _members(owner: type, name: str) -> list[Any]:
+    return [vars(base)[name] for base in owner.__mro__ if name in vars(base)]
+
+
+def _home(value: Any) -> object:
+    if isinstance(value, ModuleType):
+        return value.__name__
+    return getattr(value, "__module__", None) or type(value).__module__
+
+
+def _wrapped_in(value: Any) -> list[Any]:
+    """What calling or opening a value that is not the student's own function may lead to."""
+    if isinstance(value, Question):
+        return [value.reference]
+    if isinstance(value, type):
+        return [*value.__bases__, *(each for each in vars(value).values() if callable(each) or _is_accessor(each))]
+    if isinstance(value, MethodType):
+        return [value.__func__, value.__self__]
+    if isinstance(value, functools.partial):
+        return [value.func, *value.args, *value.keywords.values()]
+    if isinstance(value, np.vectorize):
+        return [np.vectorize, value.pyfunc]
+    if isinstance(value, property):
+        return [value.fget]
+    if type(value) in (list, tuple, set, dict):
+        return list(islice(value.values() if isinstance(value, dict) else value, MAX_MEMBERS))
+    if isinstance(value, ModuleType):
+        return []
+    own_kind = [type(value)] if type(value).__module__ == "__main__" else []
+    return [getattr(value, "__wrapped__", NOTHING), *own_kind]
+
+
+def _is_accessor(value: Any) -> bool:
+    return isinstance(value, property | classmethod)
+
+
+def _loops_in(code: CodeType) -> Iterator[tuple[Any, ...]]:
+    tree = _parsed("".join(linecache.getlines(code.co_filename)))
+    functions = [node for node in ast.walk(tree) if _first_line(node) == (code.co_name, code.co_firstlineno)]
+    if not tree.body:  # Code that `exec` or a magic compiled has no source.
+        yield from ((code, step.offset) for step in dis.get_instructions(code) if step.opname == "FOR_ITER")
+    for node in (node for function in functions for node in ast.walk(function)):
+        if isinstance(node, ast.For | ast.While | ast.comprehension):
+            start: ast.expr = node.test if isinstance(node, ast.While) else node.target
+            yield code.co_filename, start.lineno, start.col_offset
+
+
+def _first_line(node: ast.AST) -> tuple[str, int] | None:
+    if isinstance(node, ast.FunctionDef):
+        return node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])
+    return ("<lambda>", node.lineno) if isinstance(node, ast.Lambda) else None
+
+
+@functools.lru_cache(maxsize=16)
+def _parsed(source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError:
+        return ast.Module([], [])
+
+
+class Inspection:
+    """One answer, held to its rules. `broken` is the number of the first that it breaks, with the banned name."""
+
+    def __init__(self, answer: Any, rules: Sequence[Rule], is_theirs: IsTheirs) -> None:
+        self.rules = [(rule, Reach(answer, rule.only_in, is_theirs)) for rule in rules]
+        self.broken = next(self._breaches(), None)
+
+    def _breaches(self) -> Iterator[tuple[int, str]]:
+        for number, (rule, reach) in enumerate(self.rules):
+            if rule.loops is not None and reach.loops() > rule.loops:
+                yield number, ""
+            yield from ((number, banned) for banned in rule.banned if reach.names(banned))
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """A name that is looked up as the code runs, by a local alias or `getattr`, shows only in what is called."""
+        watched = [
+            (reach.codes, number, banned, resolve(banned))
+            for number, (rule, reach) in enumerate(self.rules)
+            for banned in rule.banned
+        ]
+
+        def look(frame: FrameType, event: str, built_in: Any) -> None:
+            caller = frame if event == "c_call" else frame.f_back if event == "call" else None
+            for codes, number, banned, target in watched if caller else ():
+                if caller and caller.f_code in codes and _is_call_of(banned, target, frame, built_in):
+                    self.broken = self.broken or (number, banned)
+
+        previous = sys.getprofile()
+        sys.setprofile(look if watched and not self.broken else previous)
+        try:
+            yield
+        finally:
+            sys.setprofile(previous)
+
+
+def _is_call_of(banned: str, target: Any, frame: FrameType, built_in: Any) -> bool:
+    if built_in is not None:
+        return built_in is target or banned == f".{built_in.__name__}"
+    code = getattr(getattr(target, "__wrapped__", target), "__code__", None)
+    return frame.f_code is code or _within(frame.f_globals.get("__name__"), banned)
