@@ -261,11 +261,11 @@ circle.mistake_table(
         "The centre is right, but the radius ignores it. Completing a square adds a term to both sides."),
     minus_theta0=(lambda theta, theta0: circle(theta, -theta0),
         "The centre is right, but θ₀ enters the radius with the wrong sign. It has crossed the equals sign."),
-    negative_radius=(lambda circle, theta: circle * np.array([1, 1, np.sign(theta[2])]),
-        "Your radius is negative when θ₃ is. Taking θ₃² out of a square root leaves its absolute value."),
 )  # fmt: skip
 
 circle.bug_table(
+    negative_radius=(lambda circle, theta: circle * np.array([1, 1, np.sign(theta[2])]),
+        "Your radius is negative when θ₃ is. Taking θ₃² out of a square root leaves its absolute value."),
     theta3_multiplies=(lambda theta, theta0: around(-theta[:2] / 2 * theta[2], theta0 / theta[2]),
         "The centre is multiplied by θ₃. `a / 2 * b` means (a/2) × b: bracket the denominator."),
     counted_from_one=(lambda theta, theta0: around(-theta[1:3] / (2 * theta[3]), theta0 / theta[3]),

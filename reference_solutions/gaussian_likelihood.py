@@ -244,8 +244,6 @@ log_likelihood.mistake_table(
         "The constant has 2π where it needs the square root of 2π."),
     not_squared=(lambda X, y, theta, sigma: len(y) * constant(sigma) - cost_not_squared(X, y, theta) / sigma**2,
         "The residuals are not squared, so misses above and below the line cancel."),
-    product_underflows=(lambda X, y, theta, sigma: np.log(np.prod(density(y - X @ theta, sigma))),
-        "Right on paper, but on many examples the product underflows to 0, whose log is −∞. Take logs earlier."),
     log_of_sum=(lambda X, y, theta, sigma: np.log(np.sum(density(y - X @ theta, sigma))),
         "The densities are added before the logarithm is taken. Independent densities multiply: what adds?"),
     mean=(lambda log_likelihood, y: log_likelihood / len(y),
@@ -257,6 +255,8 @@ log_likelihood.mistake_table(
 )  # fmt: skip
 
 log_likelihood.bug_table(
+    product_underflows=(lambda X, y, theta, sigma: np.log(np.prod(density(y - X @ theta, sigma))),
+        "Right on paper, but on many examples the product underflows to 0, whose log is −∞. Take logs earlier."),
     sigma_read_as_variance=(lambda X, y, theta, sigma: log_likelihood(X, y, theta, math.sqrt(sigma)),
         "You treat `sigma` as the variance throughout. Here it is the standard deviation."),
     log_of_zero=(lambda X, y, theta, sigma: math.log(np.prod(density(y - X @ theta, sigma))),

@@ -338,13 +338,13 @@ ascent_step.mistake_table(
     mean_descent=(lambda X, y, theta, alpha: mean(X, y, theta, -alpha),
         "This step goes downhill, and is divided by the number of examples. Check its sign, and add the pulls without "
         "averaging."),
-    alpha_on_everything=(lambda gradient, theta, alpha: alpha * (theta + gradient),
-        "α scales the old weights too. It should scale only the gradient: check your brackets."),
     height_for_slope=(lambda log_likelihood, theta, alpha: theta + alpha * log_likelihood,
         "You step by ℓ itself, which is the height. The direction of a step comes from the slope."),
 )  # fmt: skip
 
 ascent_step.bug_table(
+    alpha_on_everything=(lambda gradient, theta, alpha: alpha * (theta + gradient),
+        "α scales the old weights too. It should scale only the gradient: check your brackets."),
     step_only=(lambda gradient, alpha: alpha * gradient,
         "This is the change in θ. Return the weights after that change."),
     unchanged=(lambda theta: theta, "The old weights come back. Do you return the result of the step?"),

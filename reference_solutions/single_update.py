@@ -113,8 +113,6 @@ update.mistake_table(
         "Every weight moves by the same amount. Each change should be scaled by that weight's own xⱼ."),
     gradient_only=(lambda x, y, theta: step_only(x, y, theta, 1),
         "This is the gradient (y − h)x. It has yet to be scaled by α and to move the old weights."),
-    intercept_not_in_score=(lambda x, y, theta, alpha: theta + alpha * (y - sigmoid(theta[1:] @ x[1:])) * x,
-        "The score leaves out θ₀. It is a sum over every entry of x, starting with x₀ = 1."),
     feature_sign_lost=(lambda x, y, theta, alpha: theta + alpha * (y - sigmoid(theta @ x)) * abs(x),
         "A weight whose feature is negative moves the wrong way. Multiply the error by xⱼ, sign and all."),
     elementwise=(lambda x, y, theta, alpha: theta + alpha * (y - sigmoid(theta * x)) * x,
@@ -122,14 +120,16 @@ update.mistake_table(
         "not."),
     alpha_on_everything=(lambda x, y, theta, alpha: alpha * update(x, y, theta, 1),
         "α scales the old weights too. It should scale only the step: check your brackets."),
-    only_when_wrong=(lambda update, x, y, theta: theta if (theta @ x >= 0) == y else update,
-        "An example on the correct side leaves your weights alone. Its error is small but not zero, so it still "
-        "counts."),
     divided_by_length=(lambda x, y, theta, alpha: update(x, y, theta, alpha / len(x)),
         "The step is divided by the number of entries in x. There is one example here, and nothing to average."),
 )  # fmt: skip
 
 update.bug_table(
+    only_when_wrong=(lambda update, x, y, theta: theta if (theta @ x >= 0) == y else update,
+        "An example on the correct side leaves your weights alone. Its error is small but not zero, so it still "
+        "counts."),
+    intercept_not_in_score=(lambda x, y, theta, alpha: theta + alpha * (y - sigmoid(theta[1:] @ x[1:])) * x,
+        "The score leaves out θ₀. It is a sum over every entry of x, starting with x₀ = 1."),
     error_brackets=(lambda x, y, theta, alpha: theta + alpha * y - sigmoid(theta @ x) * x,
         "The error y − h has lost its brackets, so α reaches only y, and x only h."),
     unsigned_error=(lambda x, y, theta, alpha: theta + alpha * abs(y - sigmoid(theta @ x)) * x,

@@ -12,7 +12,7 @@ def template(tmp_path_factory):
     """A released course of a few lessons. Copying it is far quicker than `mlbank init`."""
     root = tmp_path_factory.mktemp("template")
     shutil.copy(BANK / CONFIG, root)
-    (root / "reference_solutions").mkdir()
+    shutil.copytree(BANK / "reference_solutions" / "shared", root / "reference_solutions" / "shared")
     for name in LESSONS:
         shutil.copytree(BANK / "source" / name, root / "source" / name)
         shutil.copy(BANK / "reference_solutions" / f"{name}.py", root / "reference_solutions")

@@ -60,7 +60,7 @@ def mistyped(name, question, arguments):
 @pytest.mark.parametrize("name", NAMES)
 def test_hidden_inputs_and_examples_are_floats(name):
     for question in functions(name).values():
-        hidden = [case for secret in SECRETS[:20] for case in exercise(name).cases(question, secret)]
+        hidden = [case for secret in SECRETS[:20] for case in exercise(name).drawn(question.name, secret).cases]
         for case in (*question.examples, *hidden):
             assert mistyped(name, question, zip(parameters(question), case, strict=False)) == set()
 

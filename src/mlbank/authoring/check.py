@@ -152,7 +152,9 @@ def _translation(course: Course, name: str, language: str) -> Iterator[str]:
     path = course.translation(name, language)
     if not path.exists() and not (path.parent.is_dir() and Course(BANK).reference(name).exists()):
         return
-    gaps = list(translate.gaps(path, translate.texts(course, name)))
+    # A course's own notebooks are written in its language.
+    wanted = translate.hints if course.settings.language == language else translate.texts
+    gaps = list(translate.gaps(path, wanted(course, name)))
     yield from (f"{course.show(path)}: {gap}" for gap in gaps[:3])
     if gaps[3:]:
         yield f"{course.show(path)}: {len(gaps) - 3} more. In the bank, `make generated` lists them all in that file."

@@ -41,7 +41,8 @@ def with_needs(lesson: Lesson, questions: Questions, chosen: Collection[str]) ->
 
 def _needs(lesson: Lesson, questions: Questions, name: str) -> Iterator[str]:
     yield from lesson.metadata.get("mlbank", {}).get("needs", {}).get(name, ())
-    yield from (each.name for each in questions[name].uses) if name in questions else ()
+    if name in questions:  # Work on paper needs no function, although its reference may call one.
+        yield from (each.name for each in questions[name].uses if each.kind == questions[name].kind)
     own = lesson.answer_slot.get(name)
     reads = _free(lesson.questions[name]) | (set() if own is None else _free(lesson.cells[own]))
     for other, slot in lesson.answer_slot.items():

@@ -96,8 +96,8 @@ def _idle_links(exercise: Exercise, key: Key) -> Iterator[str]:
         slips = [outcomes[0] for _mistake, outcomes in theirs.slips]
         if isinstance(theirs.expected[0], np.ndarray):
             slips += [Outcome(np.asarray(theirs.expected[0] * factor + 1)) for factor in (2, -3)]
-        followed = (stand_ins.followed(mine, [(theirs, slip)]) for slip in slips)
-        if slips and all(other is None or other.passes(mine.written) for other in followed):
+        followed = (other for slip in slips for other in stand_ins.followed(mine, [(theirs, slip)]))
+        if slips and all(other.passes(mine.written) for other in followed):
             yield f"it uses {earlier.name}, but its reference does not call that, so no slip can be followed"
 
 
@@ -108,7 +108,7 @@ def _wrong_marks(key: Key) -> Iterator[str]:
         if not key.passes(outcomes):
             yield f"the correct method {right.__name__} does not pass: {_why_not(key, outcomes)}"
         # The reference is never handed in, so it may be written in any way.
-        elif right is not question.reference and not key.passes(outcomes := inspected(key, right, outcomes)):
+        elif right in question.alternatives and not key.passes(outcomes := inspected(key, right, outcomes)):
             yield f"the correct method {right.__name__} breaks a rule: {diagnose(key, outcomes).message}"
     for mistake, outcomes in key.slips:
         margin = MARGIN if question.kind == "function" else 1

@@ -39,11 +39,20 @@ def _uses(node: ast.AST, names: set[str], lines: list[bytes]) -> Iterator[tuple[
         for name in names & set(node.names if isinstance(node, ast.Global) else [node.name]):
             if found := re.search(rb"\b%s\b" % name.encode(), lines[node.lineno - 1]):
                 yield node.lineno, found.start(), name
+    if isinstance(node, FUNCTIONS):
+        outside = [*node.args.defaults, *filter(None, node.args.kw_defaults), *getattr(node, "decorator_list", ())]
+    else:
+        outside = [node.generators[0].iter] if isinstance(node, COMPREHENSIONS) else []
+    for part in outside:
+        yield from _uses(part, names, lines)
     inner = names - _bound_in(node) if isinstance(node, (*FUNCTIONS, *COMPREHENSIONS)) else names
     for child in ast.iter_child_nodes(node):
         is_method = isinstance(node, ast.ClassDef) and isinstance(child, ast.FunctionDef)
-        for part in ast.iter_child_nodes(child) if is_method else [child]:
-            yield from _uses(part, inner - _bound_in(child) if is_method else inner, lines)
+        yield from (use for use in _uses(child, inner, lines) if not (is_method and _is_def(use, lines)))
+
+
+def _is_def(use: tuple[int, int, str], lines: list[bytes]) -> bool:
+    return lines[use[0] - 1][: use[1]].split()[-1:] == [b"def"]
 
 
 def _bound_in(scope: ast.AST) -> set[str]:

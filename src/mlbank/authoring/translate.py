@@ -97,6 +97,11 @@ def texts(course: Course, name: str) -> list[str]:
     for cell in notebook.read_cells(course.folder("source", name) / f"{name}.ipynb"):
         spans = sorted(_spans(cell.source), key=lambda span: span[0]) if cell.kind == "code" else []
         found += [span[2] for span in spans] if cell.kind == "code" else [cell.source]
+    return list(dict.fromkeys([*filter(_is_prose, found), *hints(course, name)]))
+
+
+def hints(course: Course, name: str) -> list[str]:
+    found: list[str] = []
     for question in open_exercise(course, name, "").questions.values():
         found += (mistake.hint for each in (question, *question.helpers()) for mistake in each.mistakes)
         found += map(hint, (*question.requirements, *question.groups))

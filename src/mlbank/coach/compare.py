@@ -133,7 +133,7 @@ def unviewed(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> Di
     found = _worst(unviewed(given[key], wanted[key], question, widen) for key in wanted)
     if isinstance(want, Table):
         # A table's cells may be missing, so a NaN where a word belongs is only a wrong value.
-        return _rows_differ(got, want) or ("value" if found == "type" else found)
+        return rows_differ(got, want) or ("value" if found == "type" else found)
     return found
 
 
@@ -187,7 +187,7 @@ def _as_table(value: Any, want: Table) -> Table | None:
     return Table(None, {0: value}, True) if want.labels is None and isinstance(value, list | np.ndarray) else None
 
 
-def _rows_differ(got: Any, want: Table) -> Difference:
+def rows_differ(got: Any, want: Table) -> Difference:
     table = _as_table(got, want)
     if table is None or want.labels is None or table.labels == want.labels:
         return None
@@ -206,7 +206,7 @@ def entries(got: Any, want: Any, question: AnyQuestion) -> dict[Hashable, bool]:
     elif not isinstance(want, list | dict | Table):
         got, want = [got], [want]
     given, wanted = parts(got, want) or {}, parts(want, want) or {}
-    if (isinstance(want, list) and len(given) != len(wanted)) or (isinstance(want, Table) and _rows_differ(got, want)):
+    if (isinstance(want, list) and len(given) != len(wanted)) or (isinstance(want, Table) and rows_differ(got, want)):
         given = {}
     return {key: key in given and not unviewed(given[key], part, question) for key, part in wanted.items()}
 

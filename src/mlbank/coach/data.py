@@ -6,7 +6,6 @@ import math
 import numbers
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -28,13 +27,11 @@ class Unordered(list[Any]):
     """The members of a set."""
 
 
-@dataclass
 class Table:
     """A pandas DataFrame or, if `series`, a Series. Rows that are merely numbered have no `labels`."""
 
-    labels: list[Hashable] | None
-    columns: dict[Hashable, Any]
-    series: bool
+    def __init__(self, labels: list[Hashable] | None, columns: dict[Hashable, Any], series: bool) -> None:
+        self.labels, self.columns, self.series = labels, columns, series
 
     def values(self) -> Any:
         """As `to_numpy` would give them."""

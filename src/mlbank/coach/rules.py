@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
+from traceback import walk_stack
 from types import CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -188,14 +189,20 @@ class Inspection:
             for banned in rule.banned
         ]
 
+        # Recursion is a loop too, so it breaks a rule whose loops are all spent.
+        spent = [(reach.codes, n) for n, (rule, reach) in enumerate(self.rules) if rule.loops == reach.loops()]
+
         def look(frame: FrameType, event: str, built_in: Any) -> None:
+            for codes, number in spent if event == "call" else ():
+                if frame.f_code in codes and any(f.f_code is frame.f_code for f, _line in walk_stack(frame.f_back)):
+                    self.broken = self.broken or (number, "")
             caller = frame if event == "c_call" else frame.f_back if event == "call" else None
             for codes, number, banned, target in watched if caller else ():
                 if caller and caller.f_code in codes and _is_call_of(banned, target, frame, built_in):
                     self.broken = self.broken or (number, banned)
 
         previous = sys.getprofile()
-        sys.setprofile(look if watched and not self.broken else previous)
+        sys.setprofile(look if (watched or spent) and not self.broken else previous)
         try:
             yield
         finally:

@@ -30,7 +30,7 @@ def show(value: Any, digits: int = 6, limit: int = 60) -> str:
 
 def _single(value: Any, digits: int) -> str:
     if isinstance(value, float):
-        return f"{round(value, 12) + 0.0:.{digits}g}"
+        return f"{round(value, 12) + 0.0:.{digits}g}".replace("nan", "np.nan").replace("inf", "np.inf")
     if isinstance(value, np.random.Generator):
         return f"np.random.default_rng({getattr(value.bit_generator.seed_seq, 'entropy', '')})"
     if isinstance(value, Opaque):

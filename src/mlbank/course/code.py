@@ -81,6 +81,19 @@ def defined_in(text: str) -> frozenset[str]:
     return frozenset(a or b for a, b in DEFINITION.findall(text))
 
 
+def without_types(source: str) -> str:
+    """The same code less its annotations and comments."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef):
+            node.returns = None
+        elif isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.AnnAssign):
+            node.annotation = ast.Constant("")
+    return ast.unparse(tree)
+
+
 def _opaque(text: str, line: int) -> Statement:
     return Statement(text, line, "opaque", Names(set(re.findall(r"\w+", text)), set(defined_in(text))))
 

@@ -6,6 +6,7 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from mlbank.course.code import without_types
 from mlbank.exercise import AnyQuestion, Function, Mistake, Question, signature
 
 Definitions = dict[str, ast.stmt]
@@ -39,7 +40,7 @@ def _tree(source: str) -> ast.Module:
 @cache
 def _definitions(source: str) -> Definitions:
     found: Definitions = {}
-    for node in _tree(source).body:
+    for node in ast.parse(without_types(source)).body:
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             found[node.name] = node
         elif isinstance(node, ast.Import | ast.ImportFrom):
@@ -76,20 +77,13 @@ def _from_row(question: AnyQuestion, row: Any) -> tuple[dict[str, Any], ast.stmt
 
 
 def _copied(top: ast.stmt, name: str, module: dict[str, Any], parts: dict[str, str]) -> str:
-    """`top` without its types and hint. What it needs of `module` is added to `parts`, each under a private name."""
+    """`top` without its hint. What it needs of `module` is added to `parts`, each under a private name."""
     top, definitions = copy.deepcopy(top), _definitions(module["__source__"])
     local, own_name = set(), getattr(top, "name", "")
     if isinstance(top, ast.FunctionDef | ast.ClassDef):
         top.name, top.decorator_list = name, []
         top.body = (top.body[1:] if ast.get_docstring(top) else top.body) or [ast.Pass()]
         local = _stored(top) | {node.arg for node in ast.walk(top) if isinstance(node, ast.arg)}
-    for node in ast.walk(top):
-        if isinstance(node, ast.FunctionDef):
-            node.returns = None
-        elif isinstance(node, ast.arg):
-            node.annotation = None
-        elif isinstance(node, ast.AnnAssign):
-            node.annotation = ast.Constant("")
     for node in ast.walk(top):
         if isinstance(node, ast.Name) and node.id in definitions.keys() - local:
             needed = node.id != own_name and isinstance(node.ctx, ast.Load)

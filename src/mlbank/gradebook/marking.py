@@ -100,9 +100,8 @@ def enter(book: Gradebook, grade: Grade, decision: Decision) -> None:
 
 def _note_rubric(book: Gradebook, grade: Grade, picked: str) -> None:
     """The history is where picked items are kept. They stand until somebody changes the score."""
-    query = (
-        "SELECT assignment_id, cell_id FROM grade JOIN submitted_notebook sn ON sn.id = notebook_id WHERE grade.id = ?"
-    )
+    query = """SELECT assignment_id, cell_id FROM grade g JOIN submitted_notebook sn ON sn.id = g.notebook_id
+        WHERE g.id = ?"""
     submission, cell = book.db.execute(query, [grade.id]).fetchone()
     if (before := book.picked(submission).get(cell)) != picked:
         book.db.execute(

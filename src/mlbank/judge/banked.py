@@ -156,10 +156,10 @@ class Examination:
             return
         links = (counted.get(q.name) for q in attempt.key.question.helpers() if q.kind == "by_hand")
         earlier = [each for each in links if each and each.has_value]
-        key = stand_ins.followed(attempt.key, [(each.key, each.outcomes[0]) for each in earlier])
-        if key and key.credit(attempt.outcomes) > attempt.credit:
-            attempt.credit = key.credit(attempt.outcomes)
-            attempt.follows = [each.turn.question for each in earlier if not each.key.passes(each.outcomes)]
+        for key in stand_ins.followed(attempt.key, [(each.key, each.outcomes[0]) for each in earlier]):
+            if key.credit(attempt.outcomes) > attempt.credit:
+                attempt.credit = key.credit(attempt.outcomes)
+                attempt.follows = [each.turn.question for each in earlier if not each.key.passes(each.outcomes)]
 
     def deserves_second_reading(self, first: Reading, name: str) -> bool:
         attempt = self.counted(name)
@@ -268,9 +268,12 @@ class Examination:
         wrong = sorted(name for name in attempt.used if not self.attempts.get(name) or not self.counted(name).passes)
         if wrong:
             names = ", ".join(f"`{name}`" for name in wrong)
-            yield _(
-                "Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names
-            )
+            if attempt.credit:
+                yield _(
+                    "Graded with a correct {names} in place of yours, so that mistake costs you only once.", names=names
+                )
+            else:
+                yield _("This was tried with a correct {names} in place of yours, and fails even so.", names=names)
         if attempt.follows:
             names = ", ".join(f"`{name}`" for name in attempt.follows)
             yield _("Marked as it follows from your own {names}, so that mistake costs you only once.", names=names)

@@ -7,13 +7,13 @@ import builtins
 import hashlib
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from mlbank.coach.compare import close, difference, fitted, numeric, parts
+from mlbank.coach.compare import close, difference, fitted, numeric, parts, rows_differ
 from mlbank.coach.data import Table, Unordered
 from mlbank.coach.show import show
 from mlbank.course.language import _
@@ -46,7 +46,7 @@ def diagnose(key: Key, outcomes: Sequence[Outcome], on_examples: Sequence[Outcom
     notes = [breach[1]] if breach else []
     if not known and (flow := _flow(key, outcomes)):
         known, step = _named(key, flow), flow.question.name
-        notes.insert(0, _("That is about the step that `{name}` does. Your result is what it leads to.", name=step))
+        notes.insert(0, _("That hint is about the step `{name}`, whose result yours builds on.", name=step))
     label, message = known or _slip(Evidence(key, outcomes, wrong, on_examples))
     status = STATUS_OF_ERROR.get(error, Status.ERROR)
     seen = [o.error or show(o.value, digits=4, limit=sys.maxsize) for o in outcomes] if not label else ""
@@ -87,11 +87,11 @@ def _breach(question: AnyQuestion, outcomes: Sequence[Outcome]) -> Finding | Non
         name = broken[1] if broken[1] in rule.banned else rule.banned[0]  # The child's own words are never quoted.
         message = _("This must be written without `{name}`. Your code uses it, itself or in a helper.", name=name)
     elif rule.loops:
-        message = _("This may have {n} loop(s), and yours has more.", n=rule.loops)
+        message = _("Your code has too many loops. The limit is {n}.", n=rule.loops)
     else:
         message = _("This must be written without a loop.")
     if rule.loops is not None:
-        message += " " + _("Loops in helpers count, and so do comprehensions, `map` and `np.vectorize`.")
+        message += " " + _("Loops in helpers count, and so do comprehensions, `map`, `np.vectorize` and recursion.")
     place = f"`{rule.only_in}`: " if rule.only_in else ""
     return "forbidden" if rule.loops is None else "loop", worded(question, rule.hint) if rule.hint else place + message
 
@@ -169,11 +169,11 @@ class Evidence:
 
 def _slip(evidence: Evidence) -> Finding:
     detectors = (
+        _wrong_part,
         _fixed_size,
         _exception,
         _no_result,
         _ignores_input,
-        _wrong_part,
         _wrong_form,
         _unmet_property,
         _wrong_arithmetic,
@@ -217,30 +217,51 @@ def _wrong_part(e: Evidence) -> Finding | None:
     """In a dict or a table. The names of the parts are told only if every case has the same, so none is secret."""
     if not isinstance(e.want, dict | Table) or (given := parts(e.first.value, e.want)) is None:
         return None
-    wanted = parts(e.want, e.want) or {}
-    fixed = bool(e.key.examples.cases) and all((parts(w, e.want) or {}).keys() == wanted.keys() for w in _all(e.key))
-    if given.keys() != wanted.keys():
-        if not fixed:
+    wanted = list(parts(e.want, e.want) or ())
+    public = all(list(parts(want, e.want) or ()) == wanted for want in (*e.key.expected, *e.key.examples.expected))
+    if given.keys() != set(wanted):
+        if not public:
             return "wrong_keys", _("This does not have the keys or columns that the question asks for.")
         names = ", ".join(f"`{name!r}`" for name in wanted)
         return "wrong_keys", _("The result must have these keys or columns, and no others: {names}.", names=names)
     if e.key.question.view or (e.key.question.requirements and e.fault == "value"):
         return None
-    if isinstance(e.want, Table) and e.want.labels is not None and getattr(e.first.value, "labels", 0) != e.want.labels:
-        labels = getattr(e.first.value, "labels", None)
-        if labels and sorted(map(repr, labels)) == sorted(map(repr, e.want.labels)):
-            return "order", _("The right rows are there, but in another order than the question asks for.")
-        if e.fault == "shape":
-            return "wrong_rows", _("This does not have the rows that the question asks for. Look at its index.")
-    right = e.key.entries(e.outcomes, range(len(e.outcomes)))
-    if fixed and right.keys() == wanted.keys() and any(right.values()) and not all(right.values()):
-        names = ", ".join(f"`{name!r}`" for name in right if not right[name])
-        return None, _("These parts of the result are wrong: {names}. The others are right.", names=names)
+    if isinstance(e.want, Table) and (rows := _wrong_rows(e.first.value, e.want)):
+        return rows
+    return _slip_in_a_part(e, wanted) if public and not any(outcome.error for outcome in e.outcomes) else None
+
+
+def _wrong_rows(got: Any, want: Table) -> Finding | None:
+    fault = rows_differ(got, want)
+    if fault == "value":
+        return "order", _("The right rows are there, but in another order than the question asks for.")
+    if fault or any(len(column) != len(want.columns[name]) for name, column in (parts(got, want) or {}).items()):
+        return "wrong_rows", _("This does not have the rows that the question asks for. Look at its index.")
     return None
 
 
-def _all(key: Key) -> list[Any]:
-    return [*key.expected, *key.examples.expected]
+def _slip_in_a_part(e: Evidence, names: list[Hashable]) -> Finding | None:
+    """Name the wrong parts, and look at the first as at a whole answer."""
+    wrong = {}
+    for name in names:
+        key = e.key.part(name)
+        outcomes = [
+            Outcome((parts(o.value, w) or {}).get(name)) for o, w in zip(e.outcomes, e.key.expected, strict=True)
+        ]
+        faults = {i: key.fault(i, outcome) for i, outcome in enumerate(outcomes)}
+        # Where properties judge the values, only a part's form can be wrong by itself.
+        if failing := [
+            i for i, fault in faults.items() if fault and not (e.key.question.requirements and fault == "value")
+        ]:
+            wrong[name] = Evidence(key, outcomes, failing, ())
+    if not wrong:
+        return None
+    first, evidence = next(iter(wrong.items()))
+    found = _wrong_part(evidence) or _wrong_form(evidence) or _wrong_arithmetic(evidence)
+    if isinstance(e.want, Table) and e.want.series:
+        return found
+    listed = _("These parts of the result are wrong: {names}.", names=", ".join(f"`{name!r}`" for name in wrong))
+    return (found[0], f"{listed} `{first!r}`: {found[1]}") if found else (None, listed)
 
 
 def _wrong_form(e: Evidence) -> Finding | None:

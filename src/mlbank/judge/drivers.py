@@ -4,7 +4,7 @@ import ast
 from functools import cache
 
 from mlbank import Problem
-from mlbank.course.code import statements_of
+from mlbank.course.code import statements_of, without_types
 from mlbank.exercise import AnyQuestion, Question
 from mlbank.run import wire
 
@@ -20,7 +20,7 @@ def driver_of(question: AnyQuestion) -> wire.Driver | None:
         raise Problem("its driver must be a function at the top level of the module")
     questions = {name: each for name, each in module.items() if isinstance(each, Question)}
     answers = {id(f) for q in questions.values() for f in (*q.alternatives, *(m.function for m in q.mistakes))}
-    statements = [s for s in statements_of(module["__source__"]) if not _is_ours(s.node)]
+    statements = [s for s in statements_of(without_types(module["__source__"])) if not _is_ours(s.node)]
     needed, kept = [own_name], set()
     for name in needed:
         if id(module.get(name)) in answers:
@@ -28,12 +28,18 @@ def driver_of(question: AnyQuestion) -> wire.Driver | None:
         for statement in (s for s in statements if name in s.names.binds and name not in questions):
             kept.add(statement)
             needed += statement.names.reads.difference(needed)
-    source = "\n".join(["from __future__ import annotations", *(s.source for s in statements if s in kept)])
+    if ours := [
+        name
+        for name in needed
+        if name in module and name not in questions and not any(name in s.names.binds for s in kept)
+    ]:
+        raise Problem(f"its driver needs {ours[0]}, which comes from mlbank or another module. Pass it in the case")
+    source = "\n".join(s.source for s in statements if s in kept)
     return wire.Driver(source, own_name, {name: questions[name].name for name in needed if name in questions})
 
 
 def _is_ours(node: ast.stmt | None) -> bool:
-    """These imports serve only annotations, and cannot be made in the child."""
+    """These imports cannot be made beside the student's code."""
     if not isinstance(node, ast.ImportFrom):
         return False
     return bool(node.level) or (node.module or "").startswith(("mlbank", "__future__"))

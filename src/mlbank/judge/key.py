@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from mlbank import Problem
-from mlbank.coach.compare import Difference, difference, entries, like, picked, settle, unviewed, word
+from mlbank.coach.compare import Difference, difference, entries, like, parts, picked, settle, unviewed, word
 from mlbank.coach.data import MAX_ITEMS, Opaque, Table, Unordered, listed
 from mlbank.exercise import AnyQuestion, Case, Function, Mistake, Withheld, replacing
 from mlbank.run import arguments
@@ -90,6 +91,14 @@ class Key:
             return None
         other = copy.copy(self)
         other._expect(outcomes)
+        return other
+
+    def part(self, name: Hashable) -> "Key":
+        """The key of one entry of a dict, or one column of a table, to be compared by value."""
+        other = copy.copy(self)
+        other.question = replace(self.question, requirements=[], examples=())
+        other.expected = [(parts(want, want) or {})[name] for want in self.expected]
+        vars(other).pop("examples", None)
         return other
 
     @cached_property

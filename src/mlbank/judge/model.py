@@ -1,6 +1,6 @@
 """What the model answer's marks say about this machine."""
 
-from mlbank.course.verdicts import Status
+from mlbank.course.verdicts import Status, Verdict
 from mlbank.judge.reading import Marked, ModelRun, Result, failed
 from mlbank.run import wire
 from mlbank.run.watch import Stopped
@@ -9,9 +9,13 @@ from mlbank.run.watch import Stopped
 def model_run(marked: Marked) -> ModelRun:
     # A source notebook that gives no answer shows nothing about the test.
     lost = {name: v for name, v in marked.verdicts.items() if v.status not in (Status.CORRECT, Status.MISSING)}
-    faults = {name: v.detail or _error_before(marked, name) or v.message for name, v in lost.items()}
+    faults = {name: v.detail or _error_before(marked, name) or _told(v) for name, v in lost.items()}
     leftovers = marked.readings[0].leftovers if marked.readings else wire.Leftovers()
     return ModelRun(faults, frozenset(marked.noisy), tuple(leftovers.modules), leftovers.replaced)
+
+
+def _told(verdict: Verdict) -> str:
+    return f"{verdict.message} On an example it gives {verdict.example.got}" if verdict.example else verdict.message
 
 
 def _error_before(marked: Marked, question: str) -> str:

@@ -1,6 +1,7 @@
 """One mistake costs once: the reference stands in for a wrong helper, and follows from a wrong by-hand value."""
 
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ MAX_SUPPLIED = 5000  # values in an argument to a stand-in, unless its own cases
 
 def is_like_reference(key: Key, outcomes: Sequence[Outcome]) -> bool:
     """Are the results of the type and shape that the prompt names, and not merely of one that earns the marks?"""
-    return all(
+    return not any(outcome.mutated for outcome in outcomes) and all(
         got.kind == want.kind and getattr(got.value, "shape", None) == getattr(want.value, "shape", None)
         for got, want in zip(outcomes, key.written, strict=True)
     )
@@ -91,23 +92,44 @@ def _restored(value: Any, model: Any, functions: Mapping[str, Function], room: i
     return array if isinstance(value, list | Table) and array is not None else value
 
 
-def followed(key: Key, earlier: Sequence[tuple[Key, Outcome]]) -> Key | None:
-    """The key of a by-hand question for a student whose `earlier` values are taken as right."""
+def followed(key: Key, earlier: Sequence[tuple[Key, Outcome]]) -> Iterator[Key]:
+    """The keys of a by-hand question for a student whose `earlier` values are taken as right.
+
+    They may have gone on from what they wrote down, or from the further digits that they had worked out.
+    """
+    attempts = [(theirs, outcome) for theirs, outcome in earlier if _is_an_attempt(theirs, outcome)]
+    written = [(theirs, outcome.value) for theirs, outcome in attempts]
+    wrong = [(theirs, outcome.value) for theirs, outcome in attempts if not theirs.passes([outcome])]
+    unrounded = [(theirs, _unrounded(theirs, value)) for theirs, value in wrong]
+    for values in (written, wrong, unrounded):
+        if values and (other := key.following(_replacements(values))):
+            yield other
+
+
+def _is_an_attempt(key: Key, outcome: Outcome) -> bool:
+    """Zeros are none, and would make the next step trivial."""
+    array = numeric(outcome.value, spelled=True)
+    return key.fault(0, outcome) in (None, "value") and (array is None or bool(array.any()))
+
+
+def _unrounded(key: Key, value: Any) -> Any:
+    """What a known mistake gives, if `value` is that rounded."""
+    known = (outcomes[0].value for _mistake, outcomes in key.mistakes + key.flows)
+    return next((exact for exact in known if not unviewed(value, exact, key.question)), value)
+
+
+def _replacements(values: Sequence[tuple[Key, Any]]) -> dict[AnyQuestion, Function]:
     replacements: dict[AnyQuestion, Function] = {}
-    for their_key, outcome in earlier:
-        question = their_key.question
-        array = numeric(outcome.value, spelled=True)
-        # Zeros are no attempt, and would make the next step trivial.
-        if their_key.fault(0, outcome) in (None, "value") and (array is None or array.any()):
-            value = like(outcome.value, their_key.expected[0], question)
-            replacements[question] = _giving(value)
-            if origin := question.origin:
-                replacements[origin] = _giving_on(their_key, value, replacements.get(origin, origin))
-    return key.following(replacements) if replacements else None
+    for key, value in values:
+        theirs = like(value, key.expected[0], key.question)
+        replacements[key.question] = _giving(theirs)
+        if origin := key.question.origin:
+            replacements[origin] = _giving_on(key, theirs, replacements.get(origin, origin))
+    return replacements
 
 
 def _giving(value: Any) -> Function:
-    return lambda *_args, **_kwargs: value
+    return lambda *_args, **_kwargs: copy.deepcopy(value)
 
 
 def _giving_on(key: Key, value: Any, otherwise: Function) -> Function:
@@ -116,6 +138,6 @@ def _giving_on(key: Key, value: Any, otherwise: Function) -> Function:
 
     def worked(*args: Any, **kwargs: Any) -> Any:
         given = signature(key.question.reference).bind(*args, **kwargs).args
-        return otherwise(*args, **kwargs) if unviewed(plain(given), theirs, key.question) else value
+        return otherwise(*args, **kwargs) if unviewed(plain(given), theirs, key.question) else copy.deepcopy(value)
 
     return worked

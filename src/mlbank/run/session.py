@@ -63,6 +63,7 @@ class Session:
             self.watch.start(self.seconds)
             self._send(ask)
             while isinstance(reply := self._receive(), wire.Need) and reply.name in ask.stand_ins:
+                self.watch.served = True
                 self._send(supply(reply))
             if not isinstance(reply, wire.Answer) or reply.name != ask.name:
                 raise Stopped("crash")

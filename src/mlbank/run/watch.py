@@ -11,6 +11,7 @@ from mlbank.course.settings import MB, Settings
 TICK = 0.05
 MAX_FILES = 20_000
 WALL_FACTOR = 30
+SERVED_SHARE = 0.2  # of the time in which a stand-in works for the code; it is far slower than a helper of its own
 
 
 class Stopped(Exception):
@@ -27,6 +28,7 @@ class Watch:
         self.server, self.settings, self.disk = server, settings, disk
         self.used: dict[int, float] = {}
         self.total, self.peak = 0.0, 0
+        self.served = False  # A stand-in has answered since the last look.
         self.rest()
 
     def rest(self) -> None:
@@ -71,6 +73,8 @@ class Watch:
         # Some virtual machines hand out memory slowly. Filling it should end as `memory` there too.
         growing, self.peak = memory > self.peak + 2 * MB, max(memory, self.peak)
         charge = 0 if growing else min(computed, passed) if waiting else passed
+        if self.served:
+            charge, self.served = SERVED_SHARE * passed, False
         self.spent += charge
         self.total += charge
         # Each process has its own limit. Together they get twice the room, and pages that forks share count once.
