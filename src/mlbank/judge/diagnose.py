@@ -261,7 +261,9 @@ def _slip_in_a_part(e: Evidence, names: list[Hashable]) -> Finding | None:
     if isinstance(e.want, Table) and e.want.series:
         return found
     listed = _("These parts of the result are wrong: {names}.", names=", ".join(f"`{name!r}`" for name in wrong))
-    return (found[0], f"{listed} `{first!r}`: {found[1]}") if found else (None, listed)
+    if not found:
+        return None, listed
+    return found[0], f"{listed} `{first!r}`: {found[1]}" if len(wrong) > 1 else f"`{first!r}`: {found[1]}"
 
 
 def _wrong_form(e: Evidence) -> Finding | None:
