@@ -10,6 +10,7 @@ from typing import Any
 from homework import HOMEWORKS, Homework
 
 from mlbank.course.folders import BANK, CONFIG, Course, write
+from mlbank.course.modules import read_modules
 from mlbank.demo.simulate import Simulator, code_cell, hand_in
 from mlbank.exercise import Function
 
@@ -25,7 +26,8 @@ def make_course(root: Path, name: str, stock: bool) -> None:
             write(root / "source" / name / file, data)
     else:
         shutil.copytree(BANK / "source" / name, root / "source" / name)
-        write(root / "reference_solutions" / f"{name}.py", Course(BANK).reference(name).read_bytes())
+        for module, text in read_modules(Course(BANK), name).items():
+            write(root / "reference_solutions" / f"{module}.py", text.encode())
         write(root / ".mlbank" / "secret", b"the same cases on both sides")
 
 

@@ -228,7 +228,7 @@ STUDENTS = {
     "model": ({}, {}),
     "key_lost": ({"kinds": KINDS.replace('"n": whole, ', "")}, {"kinds": (0, "wrong_keys", "`'n'`")}),
     "lower_case": ({"kinds": KINDS.replace("text, None", "text.lower(), None")}, {"kinds": (0, None, "`(1, 2)`")}),
-    "member_lost": ({"kinds": KINDS.replace('[table["a"],', "[{9},")}, {"kinds": (0, None, "are wrong")}),
+    "member_lost": ({"kinds": KINDS.replace('[table["a"],', "[{9},")}, {"kinds": (0, "wrong_shape", "`(1, 2)`")}),
     "set_as_list": ({"kinds": KINDS.replace('[table["a"],', "[sorted(table['a'], reverse=True),")}, {}),
     "series_as_dict": ({"means": MEANS + ".iloc[::-1].to_dict()"}, {}),
     "nullable": ({"means": MEANS + ".astype('Float64').rename('mean')"}, {}),

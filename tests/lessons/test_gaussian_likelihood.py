@@ -44,7 +44,7 @@ def test_own_numbers_vary_and_keep_every_mistake_clear_of_the_answer():
     assert len(set(map(repr, cases))) > 300
     for case in cases:
         assert np.isclose(lesson.my_ell(*case), by_scipy(*case))
-        assert all(abs(wrong(*case) - by_scipy(*case)) > 0.02 for wrong in lesson.my_ell.mistakes)
+        assert all(np.max(abs(wrong(*case) - by_scipy(*case))) > 0.02 for wrong in lesson.my_ell.mistakes)
 
 
 def test_own_numbers_never_change():

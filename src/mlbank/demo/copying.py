@@ -6,6 +6,7 @@ from functools import cache
 from types import FunctionType
 from typing import Any
 
+from mlbank.coach.show import show
 from mlbank.course.code import without_types
 from mlbank.exercise import AnyQuestion, Function, Mistake, Question, signature
 
@@ -61,7 +62,7 @@ def _from_row(question: AnyQuestion, row: Any) -> tuple[dict[str, Any], ast.stmt
     assert isinstance(top, ast.FunctionDef)
     top.name, given = "<row>", signature(question.reference).parameters
     if not callable(row):
-        top.body = ast.parse(f"return {row!r}").body
+        top.body = ast.parse(f"return {show(row, digits=17)}").body
         return module, top
     lambdas = (node for node in ast.walk(_tree(row.__globals__["__source__"])) if isinstance(node, ast.Lambda))
     formula = copy.deepcopy(next(node for node in lambdas if node.lineno == row.__code__.co_firstlineno).body)

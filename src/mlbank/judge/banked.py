@@ -98,9 +98,13 @@ class Examination:
         typed = typed if type(typed) in (str, int, float) and str(typed).strip() else None
         self.typed_id = self.typed_id or typed
         try:
-            self.examine(reading, turn, self.exercise.key(name, typed or "anyone"), values, typed)
+            key = self.exercise.key(name, typed or "anyone")
+            if key.question.kind == "function":
+                _sendable = key.packed, driver_of(key.question)
         except Problem as problem:
             self.unscored[name] = grader_fault(problem)
+        else:
+            self.examine(reading, turn, key, values, typed)
 
     def examine(self, reading: Reading, turn: Turn, key: Key, values: dict[str, Any], typed: object) -> None:
         name = turn.question
