@@ -6,6 +6,7 @@ c = get_config()
 c.Autograde.exporter_class = "mlbank.plugins.Grade"
 c.GenerateFeedback.exporter_class = "mlbank.plugins.Pages"
 c.ExportApp.plugin_class = "mlbank.plugins.Export"
+c.NotebookExporter.preprocessors = ["mlbank.plugins.Coach"]
 c.HTMLExporter.preprocessors = ["mlbank.plugins.EscapeNames"]
 # release/ is generated, and the command would otherwise skip whatever is in it already.
 c.GenerateAssignment.force = True

@@ -63,8 +63,15 @@ def _banked(simulator: Simulator, student: str, kind: str, luck: random.Random) 
     }
     if kind == "mistaken":
         slips = luck.sample([name for name, q in questions.items() if q.mistakes], luck.randint(1, 3))
-        answers |= {name: luck.choice(simulator.mistakes(name, student)) for name in slips}
+        answers |= {name: _wrong(simulator, name, student, luck) for name in slips}
     return simulator.notebook(student, dict.fromkeys(questions) if kind == "blank" else answers)
+
+
+def _wrong(simulator: Simulator, name: str, student: str, luck: random.Random) -> Function | str:
+    """One wrong answer in five is in no module's list."""
+    if luck.random() >= 0.2:
+        return luck.choice(simulator.mistakes(name, student))
+    return simulator.unlisted(name, student, luck)
 
 
 def _ordinary(homework: Homework, kind: str, luck: random.Random) -> dict[str, Any]:

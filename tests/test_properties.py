@@ -13,12 +13,12 @@ from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 from support import assignment, simulator, solved
 
+from mlbank.coach.calls import Outcome
 from mlbank.course.folders import BANK, Course
 from mlbank.grading.trial import record_of
 from mlbank.intake.files import HandIn
 from mlbank.judge.diagnose import diagnose
 from mlbank.run import wire
-from mlbank.run.values import Outcome
 
 NAMES = Course(BANK).assignments()
 FUZZ = int(os.environ.get("MLBANK_FUZZ", "1"))

@@ -185,14 +185,16 @@ def list_() -> None:
 
 @app.command()
 @some_assignments
-def release(assignments: Sequence[str]) -> None:
+@option("--practice", is_flag=True, help="Write the self-study edition to practice/. It checks every answer's value.")
+def release(assignments: Sequence[str], practice: bool) -> None:
     """Write the notebooks for students to release/."""
-    from mlbank.authoring.release import release
+    from mlbank.authoring.release import release, release_for_practice
 
     course = _course()
-    problems = _each("releasing", course.assignments(assignments), lambda name: release(course, name))
+    work = release_for_practice if practice else release
+    problems = _each("releasing", course.assignments(assignments), lambda name: work(course, name))
     for name in (name for name, found in problems.items() if not found):
-        say(f"Released {course.show(course.folder('release', name))}")
+        say(f"Wrote practice/{name}" if practice else f"Released {course.show(course.folder('release', name))}")
     _finish([problem for found in problems.values() for problem in found])
 
 

@@ -7,12 +7,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
 from types import ModuleType
-from typing import Any, Generic, Literal, ParamSpec, TypeAlias, TypeVar
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mlbank import STUDENT_ID as STUDENT_ID
+from mlbank.coach.terms import Rule, Terms
 
 Vector: TypeAlias = NDArray[Any]
 Matrix: TypeAlias = NDArray[Any]
@@ -29,16 +30,6 @@ F = TypeVar("F", bound=Function)
 
 _replacements: ContextVar[Mapping["AnyQuestion", Function] | None] = ContextVar("replacements", default=None)
 signature = cache(inspect.signature)
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A limit on how an answer is written. `no_loops` and `without` make them."""
-
-    loops: int | None = None
-    banned: tuple[str, ...] = ()
-    only_in: str = ""
-    hint: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,28 +57,21 @@ class Mistake:
 
 
 @dataclass(eq=False)
-class Question(Generic[P, R]):
+class Question(Terms, Generic[P, R]):
     """A graded name. Calling it calls the reference."""
 
     reference: Callable[P, R]
-    kind: Literal["function", "by_hand", "choice"]
     inputs: Mapping[Inputs, float] = field(default_factory=dict)  # each group of cases, with its weight
     examples: Sequence[Case] = ()
     uses: Sequence["AnyQuestion"] = ()
-    atol: float = 1e-6
-    rtol: float = 1e-6
     on: Case = ()
     own: str | None = None
-    view: Function | None = None
-    driver: Function | None = None
-    rules: Sequence[Rule] = ()
     by_entry: bool = False
-    any_shape: bool = False
-    exact_text: bool = False
     origin: "AnyQuestion | None" = None  # the function that this one works by hand
     listed: list[Mistake] = field(default_factory=list)
     alternatives: list[Function] = field(default_factory=list)
     requirements: list[Function] = field(default_factory=list)
+    has_secrets: bool = False
     spelling: Mapping[str, str] = field(default_factory=dict)  # the notebook's names, where the module has others
     at_home: Callable[[], AbstractContextManager[Any]] = nullcontext  # among the exercise's files
 
@@ -100,6 +84,10 @@ class Question(Generic[P, R]):
 
     def spelled(self, name: str) -> str:
         return self.spelling.get(name, name)
+
+    @property
+    def __wrapped__(self) -> Function:
+        return self.reference
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         replacements = _replacements.get()
@@ -162,6 +150,11 @@ class Question(Generic[P, R]):
         """Judge by `holds(answer, *inputs)`, not by the reference's value. Its docstring is the hint."""
         self.requirements.append(holds)
         return holds
+
+    def requires_secretly(self, holds: F) -> F:
+        """The same, for a property whose code would give the answer away. The notebook then checks only the form."""
+        self.has_secrets = True
+        return self.requires(holds)
 
     def by_hand(self, **options: Any) -> "Question[P, R]":
         """This function worked on paper, with the options of `by_hand`. It inherits the function's mistakes."""
@@ -226,12 +219,12 @@ def question(
     groups = inputs if isinstance(inputs, Mapping) else {inputs: 1.0}
     return lambda f: Question(
         f,
-        "function",
         groups,
         examples,
         uses,
-        tolerance,
-        tolerance,
+        kind="function",
+        atol=tolerance,
+        rtol=tolerance,
         view=view,
         driver=driver,
         rules=rules,
@@ -256,13 +249,13 @@ def by_hand(
     """
     atol = 1e-6 if decimals is None else 0.999 * 10.0**-decimals  # rounded or cut off, but not one unit out
     return lambda f: Question(
-        f, "by_hand", uses=uses, atol=atol, rtol=1e-9, on=on, own=own, view=view, by_entry=by_entry
+        f, kind="by_hand", uses=uses, atol=atol, rtol=1e-9, on=on, own=own, view=view, by_entry=by_entry
     )
 
 
 def choice(reference: Callable[P, R]) -> Question[P, R]:
     """The student picks one option (a string) or several (a set). Each wrong option is a mistake."""
-    return Question(reference, "choice")
+    return Question(reference, kind="choice")
 
 
 def no_loops(*, at_most: int = 0, only_in: str = "", hint: str = "") -> Rule:

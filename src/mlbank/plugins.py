@@ -10,10 +10,11 @@ from typing import Any
 
 from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
-from nbgrader.converters import NbGraderException
+from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.plugins import ExportPlugin
 
 from mlbank import Problem
+from mlbank.authoring.coached import add_coach
 from mlbank.console import harmless
 from mlbank.course.folders import Course, write
 from mlbank.gradebook.tables import open_gradebook
@@ -103,6 +104,22 @@ class Pages(WholeJobExporter):
         self.share(name, students)
         self.parent.log.info("%s: the feedback of %d hand-in(s) is up to date", name, len(students))
         return outdated
+
+
+class Coach(Preprocessor):
+    """Has `generate_assignment` put the coach into a notebook. An exporter's own preprocessors go before nbgrader's."""
+
+    parent: Any  # the exporter
+
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        converter = self.parent.parent
+        if isinstance(converter, GenerateAssignment):
+            course, names = _course(converter), resources["nbgrader"]
+            if problems := add_coach(
+                nb, course, course.folder("source", names["assignment"]) / f"{names['notebook']}.ipynb"
+            ):
+                raise Problem(problems[0])
+        return nb, resources
 
 
 class EscapeNames(Preprocessor):

@@ -6,9 +6,9 @@ from scipy.linalg import eigvals, issymmetric
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import laplacian_kernel
 
+from mlbank.coach.calls import Outcome
 from mlbank.course.folders import BANK, Course
 from mlbank.judge.trusted import open_exercise
-from mlbank.run.values import Outcome
 
 lesson = reference("mercer")
 

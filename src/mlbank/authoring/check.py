@@ -42,7 +42,7 @@ def check(course: Course, name: str) -> list[str]:
 
 
 def _edition(course: Course, name: str, released: bool) -> Iterator[str]:
-    files, lessons, saved = release.generate(course, name)
+    files, lessons, saved = release.generate(course, name, [])  # The proofs say more of what they would find.
     lessons = [with_stored_tests(each, {cell.grade_id: cell.source for cell in saved[each.name]}) for each in lessons]
     known = {(name, lesson.name): signature(lesson.cells) for lesson in lessons}
     # Only the author's own code runs here, so a system without confinement may check too.

@@ -12,10 +12,11 @@ from typing import Any
 from mlbank import STUDENT_ID, Problem, WrongCall
 from mlbank.authoring import renaming, translate
 from mlbank.authoring.excerpt import HEADING, Questions, bound, excerpt, headings, with_needs
+from mlbank.coach.words import _, speaking
 from mlbank.course import notebook
 from mlbank.course.assignment import files_beside, links_beside, read_lesson
 from mlbank.course.folders import Course
-from mlbank.course.language import _, engine_catalog, read_catalog, speaking
+from mlbank.course.language import engine_catalog, read_catalog
 from mlbank.course.lesson import Lesson
 from mlbank.course.modules import private_files, private_folder, read_modules
 from mlbank.course.notebook import Cell

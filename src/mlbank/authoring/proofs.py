@@ -8,16 +8,16 @@ import numpy as np
 
 from mlbank import Problem
 from mlbank.coach import rules
+from mlbank.coach.calls import Outcome
 from mlbank.course.code import filled_names, statements_of
 from mlbank.exercise import AnyQuestion, Mistake, hint, signature
 from mlbank.judge import stand_ins
 from mlbank.judge.colab import LIBRARIES
 from mlbank.judge.diagnose import diagnose
-from mlbank.judge.drivers import driver_of
 from mlbank.judge.key import Key
 from mlbank.judge.loading import Exercise
+from mlbank.judge.portable import driver_of
 from mlbank.judge.trusted import inspected
-from mlbank.run.values import Outcome
 
 MARGIN = 100  # a function's mistakes must fail even with the tolerance this much wider
 
@@ -33,6 +33,7 @@ def flaws(exercise: Exercise, secrets: Sequence[str]) -> Iterator[str]:
             except Problem as problem:
                 found.append(str(problem).removeprefix(f"{name}: "))
             found += (flaw for key in keys for flaw in _wrong_marks(key))
+            found += _wrong_forecasts(exercise, question) if question.kind == "function" and not found else ()
             found += _wrong_hints(question, keys)
         yield from (f"{exercise.path}: {name}: {flaw}" for flaw in dict.fromkeys(found))
 
@@ -78,10 +79,12 @@ def _in_the_cases(exercise: Exercise, key: Key) -> Iterator[str]:
     driver_of(question)
     if not question.alternatives:
         yield f"no other correct method is listed; add one with @{question.name}.alternative"
-    if {repr(case) for case in key.cases} & {repr(case) for case in key.examples.cases}:
+    if {repr(case) for case in key.cases} & {repr(case) for case in question.examples}:
         yield "an example is also a hidden input, so feedback would show a case that carries marks"
     given = filled_names(s for code in exercise.given for s in statements_of(code)) | exercise.questions.keys()
-    for name in sorted({name for _data, names in (*key.packed, *key.examples.packed) for name in names} - given):
+    for name in sorted(
+        {name for _data, names in (*key.packed, *exercise.practice(question.name).packed) for name in names} - given
+    ):
         yield f"an argument is the module's own {name}, which cannot cross unless a read-only cell defines that name"
     for group in key.groups if question.by_entry else ():
         if len({frozenset(key.entries(key.written, range(i, i + 1))) for i in group}) > 1:
@@ -116,6 +119,20 @@ def _wrong_marks(key: Key) -> Iterator[str]:
             yield f"the mistake {mistake.name} passes, or nearly; add an input that tells it apart"
 
 
+def _wrong_forecasts(exercise: Exercise, question: AnyQuestion) -> Iterator[str]:
+    """The check in the notebook must foretell the mark."""
+    key = exercise.practice(question.name)
+    for right in question.alternatives if key.cases else ():
+        if not key.passes(outcomes := key.run(right)):
+            yield f"the correct method {right.__name__} fails the practice cases: {_why_not(key, outcomes)}"
+    for mistake, outcomes in key.slips if key.cases else ():
+        if key.passes(inspected(key, mistake.function, outcomes)):
+            yield (
+                f"the mistake {mistake.name} passes the practice cases. An input that is the same for every seed is "
+                "not among them: let it vary, or add an example like it"
+            )
+
+
 def _why_not(key: Key, outcomes: list[Outcome]) -> str:
     index = key.failing(outcomes)[0]
     outcome = outcomes[index]
@@ -125,8 +142,8 @@ def _why_not(key: Key, outcomes: list[Outcome]) -> str:
         try:
             key.meets(unmet, index, outcome.value)
         except Exception as error:
-            return f"{unmet.__name__} raises {type(error).__name__}: {error}"
-        return f"it does not meet {unmet.__name__}"
+            return f"{unmet.label} raises {type(error).__name__}: {error}"
+        return f"it does not meet {unmet.label}"
     return f"its result differs in {key.fault(index, outcome)}".replace("differs in absent", "lacks a part")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mlbank import Problem
+from mlbank.authoring import coached
 from mlbank.course import notebook
 from mlbank.course.assignment import load, read_lesson, read_source, source_files
 from mlbank.course.folders import Course, write
@@ -18,9 +19,14 @@ from mlbank.gradebook.tables import open_gradebook
 from mlbank.gradebook.term import Term
 from mlbank.output import feedback
 
+Generated = tuple[dict[str, bytes], list[Lesson], dict[str, list[Cell]]]
 
-def strip(course: Course, name: str, path: Path) -> tuple[bytes, list[Cell]]:
-    """A source notebook as students get it, and its cells before the hidden tests were taken out."""
+
+def strip(course: Course, name: str, path: Path, problems: list[str], practice: bool) -> tuple[bytes, list[Cell]]:
+    """A source notebook as students get it, and its cells before the hidden tests were taken out.
+
+    `problems` gets whatever kept a question from the coach.
+    """
     import nbformat
     from nbgrader.converters import GenerateAssignment
     from nbgrader.coursedir import CourseDirectory
@@ -34,6 +40,7 @@ def strip(course: Course, name: str, path: Path) -> tuple[bytes, list[Cell]]:
     saved = None
     try:
         document = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        problems += coached.add_coach(document, course, path, practice)
         with contextlib.chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step
@@ -41,10 +48,14 @@ def strip(course: Course, name: str, path: Path) -> tuple[bytes, list[Cell]]:
                     saved = nbformat.v4.writes(document)
                 else:
                     document, resources = step(parent=converter, log=silent)(document, resources)
+        if practice:
+            coached.fill_in_id(document, course)
         released = nbformat.v4.writes(document) + "\n"
+    except Problem:
+        raise
     except Exception as error:
         raise Problem(f"{course.show(path)}: {_culprit(error)}{getattr(error, 'message', error)}") from error
-    return released.encode(), notebook.parse((saved or released).encode())[0]
+    return released.encode(), [cell for cell in notebook.parse((saved or released).encode())[0] if not cell.is_coach]
 
 
 def _culprit(error: Exception) -> str:
@@ -58,7 +69,7 @@ def _culprit(error: Exception) -> str:
     return f"the cell {label}: "
 
 
-def generate(course: Course, name: str) -> tuple[dict[str, bytes], list[Lesson], dict[str, list[Cell]]]:
+def generate(course: Course, name: str, problems: list[str], practice: bool = False) -> Generated:
     """The files of an assignment's release, its lessons, and their cells for the gradebook."""
     folder = course.folder("source", name)
     files, lessons, saved = {}, [], {}
@@ -73,7 +84,7 @@ def generate(course: Course, name: str) -> tuple[dict[str, bytes], list[Lesson],
                     "as it is. Move it elsewhere."
                 )
         elif path.parent == folder:
-            files[path.name], saved[path.stem] = strip(course, name, path)
+            files[path.name], saved[path.stem] = strip(course, name, path, problems, practice)
             lessons.append(read_lesson(course, name, path, notebook.parse(files[path.name])[0]))
             if ignored := next(_ignored_lines(lessons[-1]), None):
                 raise Problem(f"{course.show(path)}: {ignored}")
@@ -100,8 +111,23 @@ def released_files(course: Course, name: str) -> dict[str, Path]:
     return {str(path.relative_to(folder)): path for path in paths}
 
 
+def _generate_whole(course: Course, name: str, practice: bool = False) -> Generated:
+    problems: list[str] = []
+    generated = generate(course, name, problems, practice)
+    if problems:
+        raise Problem(problems[0])
+    return generated
+
+
+def release_for_practice(course: Course, name: str) -> None:
+    """The self-study edition, whose checks know the by-hand answers and choices too."""
+    folder = course.root / "practice" / name
+    for relative, data in _generate_whole(course, name, practice=True)[0].items():
+        write(folder / relative, data)
+
+
 def release(course: Course, name: str) -> None:
-    files, lessons, saved = generate(course, name)
+    files, lessons, saved = _generate_whole(course, name)
     assignment = load(course, name, lessons=lessons)
     with open_gradebook(course) as book, course.lock():
         register(book, assignment, saved)

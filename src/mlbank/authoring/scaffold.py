@@ -21,6 +21,7 @@ GITIGNORE = """\
 /autograded/
 /feedback/
 /backups/
+/practice/
 /gradebook.db*
 /report.html
 *-autograder.zip

@@ -1,1 +1,1 @@
-"""What a right answer is, and how a wrong one differs. It needs only NumPy and the standard library."""
+"""The coach. It runs in the grader and in the released notebook, so it needs only NumPy 1.26 and Python 3.10."""

@@ -10,8 +10,9 @@ from typing import Any, Literal
 import numpy as np
 
 from mlbank.coach.data import Table, Unordered, listed, plain
-from mlbank.exercise import AnyQuestion, Vector
+from mlbank.coach.terms import Terms
 
+Vector = np.ndarray[Any, Any]
 Difference = Literal["absent", "type", "shape", "value"] | None
 WORST_FIRST: tuple[Difference, ...] = ("absent", "type", "shape", "value")
 
@@ -84,7 +85,7 @@ def fitted(got: Vector, shape: tuple[int, ...]) -> Vector:
     return got.reshape(shape) if column or one_row or single else got
 
 
-def close(got: Vector, want: Vector, question: AnyQuestion, widen: float = 1) -> bool:
+def close(got: Vector, want: Vector, question: Terms, widen: float = 1) -> bool:
     """In plain Python, which at these sizes is several times quicker than NumPy."""
     atol, rtol = widen * question.atol, widen * question.rtol
     for g, w in zip(got.ravel().tolist(), want.ravel().tolist(), strict=True):
@@ -94,7 +95,7 @@ def close(got: Vector, want: Vector, question: AnyQuestion, widen: float = 1) ->
     return True
 
 
-def difference(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> Difference:
+def difference(got: Any, want: Any, question: Terms, widen: float = 1) -> Difference:
     """The worst way in which `got` differs from the settled `want`, or None."""
     found = unviewed(got, want, question, widen)
     if not question.view or found in ("absent", "type"):
@@ -107,7 +108,7 @@ def difference(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> 
     return unviewed(got, settle(want), question, widen)
 
 
-def unviewed(got: Any, want: Any, question: AnyQuestion, widen: float = 1) -> Difference:
+def unviewed(got: Any, want: Any, question: Terms, widen: float = 1) -> Difference:
     if want is None:
         return None if got is None else "value"
     if got is None:
@@ -195,7 +196,7 @@ def rows_differ(got: Any, want: Table) -> Difference:
     return None if labels == want.labels else "value" if set(labels) == set(want.labels) else "shape"
 
 
-def entries(got: Any, want: Any, question: AnyQuestion) -> dict[Hashable, bool]:
+def entries(got: Any, want: Any, question: Terms) -> dict[Hashable, bool]:
     """Which of the entries of `want` are right in `got`: an array's numbers, or else the parts."""
     if isinstance(want, np.ndarray):
         array = numeric(got, spelled=question.kind == "by_hand")
@@ -211,7 +212,7 @@ def entries(got: Any, want: Any, question: AnyQuestion) -> dict[Hashable, bool]:
     return {key: key in given and not unviewed(given[key], part, question) for key, part in wanted.items()}
 
 
-def like(value: Any, want: Any, question: AnyQuestion) -> Any:
+def like(value: Any, want: Any, question: Terms) -> Any:
     """`value` in the types of the settled `want`, which an author's view or property is written for."""
     if isinstance(want, np.ndarray):
         array = numeric(value, spelled=question.kind == "by_hand")

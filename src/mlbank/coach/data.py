@@ -24,7 +24,7 @@ class Opaque:
 
 
 class Unordered(list[Any]):
-    """The members of a set."""
+    pass  # These are the members of a set.
 
 
 class Table:
@@ -39,7 +39,8 @@ class Table:
         return columns[0] if self.series else [list(row) for row in zip(*map(listed, columns), strict=True)]
 
     def in_pandas(self) -> Any:
-        pandas = sys.modules["pandas"]  # Only an exercise that has imported it asks for this.
+        import pandas  # Only an exercise that needs it anyway asks for this.
+
         index = None if self.labels is None else pandas.Index(self.labels)
         return pandas.Series(self.values(), index) if self.series else pandas.DataFrame(self.columns, index)
 

@@ -15,12 +15,13 @@ from typing import Any
 
 import numpy as np
 
-from mlbank.exercise import Question, Rule
+from mlbank.coach.terms import Rule
 
 HIDDEN_LOOPS = (map, filter, functools.reduce, np.vectorize, np.frompyfunc, np.apply_along_axis)
 SHORT_NAMES = {"np": "numpy", "pd": "pandas"}
 MAX_MEMBERS = 200  # of a list or dict, in which a function might be kept
 NOTHING = object()
+Line = tuple[str, int]  # a file, and a number in it
 IsTheirs = Callable[[FunctionType], bool]
 
 
@@ -51,6 +52,7 @@ class Reach:
         self.objects: dict[int, Any] = {}
         self.attributes: set[str] = set()
         self.imports: set[str] = set()
+        self.mentions: dict[object, Line] = {}  # by an object's id, an attribute or an import: a line that names it
         self.owner = answer if only_in and isinstance(answer, type) else None
         self.pending = _members(answer, only_in) if self.owner else [answer]
         while self.pending:
@@ -72,8 +74,10 @@ class Reach:
 
     def _read(self, code: CodeType, names: dict[str, Any], closed: dict[str, Any]) -> None:
         self.codes.add(code)
-        latest, module = NOTHING, ""
+        latest, module, line = NOTHING, "", code.co_firstlineno
+        starts = dict(dis.findlinestarts(code))
         for step in dis.get_instructions(code):
+            line = starts.get(step.offset) or line
             if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
                 self.attributes.add(step.argval)
                 self.pending += _members(self.owner, step.argval) if self.owner else []
@@ -89,21 +93,27 @@ class Reach:
             elif step.opname != "EXTENDED_ARG":
                 latest = NOTHING
             self.pending.append(latest)
+            for mention in (
+                id(latest),
+                step.argval if step.opname.startswith(("LOAD_", "IMPORT")) and isinstance(step.argval, str) else None,
+            ):
+                self.mentions.setdefault(mention, (code.co_filename, line))
         for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
             self._read(inner, names, closed)
 
-    def loops(self) -> int:
-        written = {place for code in self.codes for place in _loops_in(code)}
-        return len(written) + sum(id(each) in self.objects for each in HIDDEN_LOOPS)
+    def loops(self) -> list[Line | None]:
+        written = sorted({place for code in self.codes for place in _loops_in(code)})
+        hidden = [self.mentions.get(id(each)) for each in HIDDEN_LOOPS if id(each) in self.objects]
+        return [*(place[:2] for place in written), *hidden]
 
-    def names(self, banned: str) -> bool:
+    def uses(self, banned: str) -> list[Line | None]:
         if banned.startswith("."):
-            return banned[1:] in self.attributes
+            return [self.mentions.get(banned[1:])] if banned[1:] in self.attributes else []
         target = resolve(banned)
         if target is not NOTHING and not isinstance(target, ModuleType):
-            return id(target) in self.objects
-        homes = [*self.imports, *map(_home, self.objects.values())]
-        return any(_within(home, banned) for home in homes)
+            return [self.mentions.get(id(target))] if id(target) in self.objects else []
+        homes = {name: name for name in self.imports} | {key: _home(value) for key, value in self.objects.items()}
+        return [self.mentions.get(key) for key, home in homes.items() if _within(home, banned)]
 
 
 def _members(owner: type, name: str) -> list[Any]:
@@ -118,8 +128,6 @@ def _home(value: Any) -> object:
 
 def _wrapped_in(value: Any) -> list[Any]:
     """What calling or opening a value that is not the student's own function may lead to."""
-    if isinstance(value, Question):
-        return [value.reference]
     if isinstance(value, type):
         return [*value.__bases__, *(each for each in vars(value).values() if callable(each) or _is_accessor(each))]
     if isinstance(value, MethodType):
@@ -142,25 +150,29 @@ def _is_accessor(value: Any) -> bool:
     return isinstance(value, property | classmethod)
 
 
-def _loops_in(code: CodeType) -> Iterator[tuple[Any, ...]]:
-    tree = _parsed("".join(linecache.getlines(code.co_filename)))
-    functions = [node for node in ast.walk(tree) if _first_line(node) == (code.co_name, code.co_firstlineno)]
+def _loops_in(code: CodeType) -> Iterator[tuple[str, int, int]]:
+    tree = parsed("".join(linecache.getlines(code.co_filename)))
+    functions = [node for node in ast.walk(tree) if first_line(node) == (code.co_name, code.co_firstlineno)]
     if not tree.body:  # Code that `exec` or a magic compiled has no source.
-        yield from ((code, step.offset) for step in dis.get_instructions(code) if step.opname == "FOR_ITER")
+        yield from (
+            (code.co_filename, code.co_firstlineno, step.offset)
+            for step in dis.get_instructions(code)
+            if step.opname == "FOR_ITER"
+        )
     for node in (node for function in functions for node in ast.walk(function)):
         if isinstance(node, ast.For | ast.While | ast.comprehension):
             start: ast.expr = node.test if isinstance(node, ast.While) else node.target
             yield code.co_filename, start.lineno, start.col_offset
 
 
-def _first_line(node: ast.AST) -> tuple[str, int] | None:
+def first_line(node: ast.AST) -> tuple[str, int] | None:
     if isinstance(node, ast.FunctionDef):
         return node.name, min([node.lineno, *(each.lineno for each in node.decorator_list)])
     return ("<lambda>", node.lineno) if isinstance(node, ast.Lambda) else None
 
 
 @functools.lru_cache(maxsize=16)
-def _parsed(source: str) -> ast.Module:
+def parsed(source: str) -> ast.Module:
     try:
         return ast.parse(source)
     except SyntaxError:
@@ -172,16 +184,21 @@ class Inspection:
 
     def __init__(self, answer: Any, rules: Sequence[Rule], is_theirs: IsTheirs) -> None:
         self.rules = [(rule, Reach(answer, rule.only_in, is_theirs)) for rule in rules]
-        self.broken = next(self._breaches(), None)
-
-    def _breaches(self) -> Iterator[tuple[int, str]]:
+        self.broken: tuple[int, str] | None = None
+        self.line: Line | None = None  # that breaks it
         for number, (rule, reach) in enumerate(self.rules):
-            if rule.loops is not None and reach.loops() > rule.loops:
-                yield number, ""
-            yield from ((number, banned) for banned in rule.banned if reach.names(banned))
+            for line in () if rule.loops is None else reach.loops()[rule.loops :]:
+                self._note(number, "", line)
+            for banned in rule.banned:
+                for line in sorted(reach.uses(banned), key=lambda line: line is None):
+                    self._note(number, banned, line)
+
+    def _note(self, number: int, banned: str, line: Line | None) -> None:
+        if not self.broken:
+            self.broken, self.line = (number, banned), line
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
+    def watching(self, on: bool = True) -> Iterator[None]:
         """A name that is looked up as the code runs, by a local alias or `getattr`, shows only in what is called."""
         watched = [
             (reach.codes, number, banned, resolve(banned))
@@ -190,19 +207,19 @@ class Inspection:
         ]
 
         # Recursion is a loop too, so it breaks a rule whose loops are all spent.
-        spent = [(reach.codes, n) for n, (rule, reach) in enumerate(self.rules) if rule.loops == reach.loops()]
+        spent = [(reach.codes, n) for n, (rule, reach) in enumerate(self.rules) if rule.loops == len(reach.loops())]
 
         def look(frame: FrameType, event: str, built_in: Any) -> None:
             for codes, number in spent if event == "call" else ():
                 if frame.f_code in codes and any(f.f_code is frame.f_code for f, _line in walk_stack(frame.f_back)):
-                    self.broken = self.broken or (number, "")
+                    self._note(number, "", frame.f_back and (frame.f_back.f_code.co_filename, frame.f_back.f_lineno))
             caller = frame if event == "c_call" else frame.f_back if event == "call" else None
             for codes, number, banned, target in watched if caller else ():
                 if caller and caller.f_code in codes and _is_call_of(banned, target, frame, built_in):
-                    self.broken = self.broken or (number, banned)
+                    self._note(number, banned, (caller.f_code.co_filename, caller.f_lineno))
 
         previous = sys.getprofile()
-        sys.setprofile(look if (watched or spent) and not self.broken else previous)
+        sys.setprofile(look if on and (watched or spent) and not self.broken else previous)
         try:
             yield
         finally:

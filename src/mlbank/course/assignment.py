@@ -90,6 +90,7 @@ def engine_files() -> list[Path]:
 
 def signature(cells: list[Cell]) -> frozenset[str]:
     """What a notebook can be recognised by. Texts, ids and defined names each survive some damage."""
+    cells = [cell for cell in cells if not cell.is_coach]
     marks = {f"text {cell.source.strip()[:200]}" for cell in cells if cell.source.strip()}
     marks |= {f"id {cell.id}" for cell in cells if cell.id} | {f"grade {c.grade_id}" for c in cells if c.grade_id}
     return frozenset(marks | {f"name {name}" for cell in cells for name in defined_in(cell.source)})
@@ -173,6 +174,7 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
         if not release.exists():
             raise Problem(f"{course.show(release)} does not exist. Run `mlbank release {name}` first.")
         released = notebook.read_cells(release)
+    released = [cell for cell in released if not cell.is_coach]
     written = {cell.grade_id: cell for cell in cells if cell.grade_id}
     if unreleased := {c.grade_id for c in cells if c.role in GRADED} - {c.grade_id for c in released}:
         raise Problem(f"{course.show(path)}: {min(unreleased)} is not in the release. Run `mlbank release {name}`.")
@@ -209,10 +211,6 @@ def load(
     notebooks = [path for path in source_files(course, name) if path.parent == folder and path.suffix == ".ipynb"]
     lessons = lessons or [read_lesson(course, name, path) for path in notebooks]
     exercises = sorted({lesson.exercise for lesson in lessons if lesson.banked})
-    catalog: dict[str, str] = {}
-    if (language := course.settings.language) != "en":
-        for path in (engine_catalog(language), *(course.translation(each, language) for each in exercises)):
-            catalog |= read_catalog(path)
     return Assignment(
         name,
         lessons,
@@ -223,10 +221,16 @@ def load(
         modules={path: text for each in exercises for path, text in modules_of(course, each, name).items()},
         private={each: files for each in exercises if (files := private_files(course, each))},
         secret=secret,
-        catalog=catalog,
+        catalog=catalog_for(course, exercises),
         hidden=hidden_folders(course),
         signatures=known or {},
     )
+
+
+def catalog_for(course: Course, exercises: list[str]) -> dict[str, str]:
+    language = course.settings.language
+    paths = [engine_catalog(language), *(course.translation(each, language) for each in exercises)]
+    return {} if language == "en" else {text: ours for path in paths for text, ours in read_catalog(path).items()}
 
 
 def modules_of(course: Course, exercise: str, assignment: str) -> dict[str, str]:

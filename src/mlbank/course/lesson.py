@@ -1,6 +1,7 @@
 """One notebook of an assignment: its cells, its questions, and where each is answered."""
 
 import ast
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -118,6 +119,11 @@ class Lesson:
         slot = self.answer_slot.get(question, 0)
         cell = self.cells[slot if self.cells[slot].role == "task" else max(slot - 1, 0)]
         return cell.source if cell.role in ("text", "task") and question in self.answer_slot else ""
+
+    def heading(self, question: str) -> str:
+        """The title of a question's prompt, less its points."""
+        titles = re.findall(r"^#{2,6} +(.*?)(?: *\([\d.]+ ?(?:points?|점)\))? *$", self.prompt(question), re.MULTILINE)
+        return titles[-1] if titles else ""
 
     @cached_property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """Notebook JSON as a list of cells. nbformat would do, but takes over a second to import."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, Literal
 
 from mlbank import Problem
 
+COACH = "mlbank_coach"  # the key in the metadata of the coach's cells
+COACH_LINE = re.compile(rf"^(# @title .*\n)?\w+ = \(lambda {COACH}: .*\n?|^\w*coach\.summary\(\)\Z", re.MULTILINE)
 Role = Literal["text", "given", "picture", "free", "answer", "manual", "task", "test"]
 
 
@@ -18,6 +21,15 @@ class Cell:
     metadata: dict[str, Any] = field(default_factory=dict)
     id: str = ""
     attachments: dict[str, Any] = field(default_factory=dict)
+    is_coach: bool = False
+
+    def __post_init__(self) -> None:
+        """No mark depends on the coach, so its code is dropped as a notebook is read, edited or not."""
+        if COACH in self.metadata or self.id.startswith(COACH):
+            self.source, self.is_coach = "", True
+        elif "coach" in self.source:
+            self.source, found = COACH_LINE.subn("", self.source)
+            self.is_coach = bool(found) and not self.source.strip()
 
     @cached_property
     def nbgrader(self) -> dict[str, Any]:

@@ -15,6 +15,7 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     """`c.MLBank.<name>` in nbgrader_config.py. docs/settings.md explains each."""
 
     language: Literal["en", "ko"] = "en"
+    coach: bool = True
     reveal_answers: bool = False
     show_assert_messages: bool = False
     confine: bool = True
@@ -40,4 +41,4 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
 
 # These decide whose a mark is and what lateness costs. They are applied when a record is read, and need no regrade.
 OF_THE_TERM = ("timezone", "due", "extensions", "late_penalty", "slip_days", "ids")
-OF_THE_WORDING = ("language", "reveal_answers", "show_assert_messages")
+OF_THE_WORDING = ("language", "coach", "reveal_answers", "show_assert_messages")

@@ -4,7 +4,9 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from mlbank.course.language import _
+from mlbank.coach.advice import Example
+from mlbank.coach.source import Place
+from mlbank.coach.words import _
 
 
 class Status(StrEnum):
@@ -27,15 +29,6 @@ class Status(StrEnum):
 UNSCORED = (Status.NEEDS_REVIEW, Status.UNREADABLE, Status.GRADER_FAULT)
 
 
-class Example(Struct, omit_defaults=True):
-    """A failing input that carries no marks."""
-
-    inputs: list[tuple[str, str]]
-    got: str
-    expected: str
-    how: str = ""  # what the question's driver does with the inputs
-
-
 class Verdict(Struct, omit_defaults=True):
     status: Status
     message: str = ""
@@ -46,6 +39,8 @@ class Verdict(Struct, omit_defaults=True):
     code: str = ""  # the student's
     partial: float = 0.0  # points that were earned although not all were
     detail: str = ""  # for staff only
+    places: list[Place] = field(default_factory=list)  # in the student's code
+    line: int | None = None  # at fault, in the cell that holds the answer
 
     def score(self, points: float) -> float | None:
         return None if self.status in UNSCORED else points if self.status is Status.CORRECT else self.partial

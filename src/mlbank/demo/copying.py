@@ -66,14 +66,10 @@ def _from_row(question: AnyQuestion, row: Any) -> tuple[dict[str, Any], ast.stmt
         return module, top
     lambdas = (node for node in ast.walk(_tree(row.__globals__["__source__"])) if isinstance(node, ast.Lambda))
     formula = copy.deepcopy(next(node for node in lambdas if node.lineno == row.__code__.co_firstlineno).body)
-    scope, lines = question.in_scope(), []
-    for name in (name for name in signature(row).parameters if name not in given):
-        passed = ", ".join(f"{p}={p}" for p in signature(scope[name].reference).parameters if p in given)
-        lines.append(f"right_{name} = {name}({passed})")
-        for node in ast.walk(formula):
-            if isinstance(node, ast.Name) and node.id == name:
-                node.id = f"right_{name}"
-    top.body = [*ast.parse("\n".join(lines)).body, ast.Return(formula)]
+    scope, named = question.in_scope(), signature(row).parameters.keys() - given.keys()
+    for node in (node for node in ast.walk(formula) if isinstance(node, ast.Name) and node.id in named):
+        node.id += f"({', '.join(f'{p}={p}' for p in signature(scope[node.id].reference).parameters if p in given)})"
+    top.body = ast.parse(f"return {ast.unparse(formula)}").body
     return row.__globals__, top
 
 

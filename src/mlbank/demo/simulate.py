@@ -2,16 +2,32 @@
 
 import copy
 import json
+import random
 import re
 from typing import Any
 
 import numpy as np
 
+from mlbank.coach.recognition import recognise
 from mlbank.course.assignment import read_lesson
 from mlbank.course.folders import Course
+from mlbank.course.notebook import COACH
 from mlbank.demo.copying import as_students_code
 from mlbank.exercise import STUDENT_ID, Function
 from mlbank.judge.trusted import open_exercise
+
+SLIPS_OF_THE_PEN = [
+    (r" \+ ", " - "),
+    (r" - ", " + "),
+    (r" \* ", " + "),
+    (r" / ", " * "),
+    (r" @ ", " * "),
+    (r"\b1\b", "2"),
+    (r"\b0\b", "1"),
+    (r"\.T\b", ""),
+    (r"\bexp\b", "exp2"),
+    (r"range\(", "range(1, "),
+]
 
 
 class Simulator:
@@ -28,15 +44,39 @@ class Simulator:
         """The known mistakes that this student could make."""
         return [mistake for mistake, _outcomes in self.exercise.key(name, student).slips]
 
+    def unlisted(self, name: str, student: str, luck: random.Random) -> str:
+        """A wrong answer that matches no known mistake: a right method with one or two slips of the pen."""
+        question, key = self.questions[name], self.exercise.key(name, student)
+        if question.kind != "function":
+            wrong = (
+                np.round(key.expected[0] + luck.uniform(3, 9), 3).tolist()
+                if isinstance(key.expected[0], np.ndarray)
+                else "z"
+            )
+            return f"{name} = {wrong!r}"
+        while True:
+            code = self.code(name, luck.choice([question.reference, *question.alternatives]), student)
+            for _slip in range(luck.choice([1, 1, 2])):
+                pattern, replacement = luck.choice(SLIPS_OF_THE_PEN)
+                if found := list(re.finditer(pattern, code)):
+                    match = luck.choice(found)
+                    code = code[: match.start()] + replacement + code[match.end() :]
+            names: dict[str, Any] = {"np": np}
+            exec(code, names)
+            outcomes = key.run(names[name])
+            if not key.passes(outcomes) and not recognise(key, outcomes):
+                return code
+
     def notebook(self, student: str, answers: dict[str, Function | str | None] | None = None) -> dict[str, Any]:
         """Right work, but for `answers`: a mistake or an alternative, a cell's code, or None to leave it blank."""
         document = copy.deepcopy(self.blank)
+        cells = [cell for cell in document["cells"] if COACH not in cell["metadata"]]
         for slot, names in self.lesson.wanted.items():
             for name in names:
                 answer = (answers or {}).get(name, self.model(name, student))
                 if answer is not None:
                     code = answer if isinstance(answer, str) else self.code(name, answer, student)
-                    document["cells"][slot]["source"] = code.splitlines(keepends=True)
+                    cells[slot]["source"] = code.splitlines(keepends=True)
         return document
 
     def model(self, name: str, student: str) -> str:

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mlbank import Problem, WrongCall
+from mlbank.coach.words import _, speaking
 from mlbank.course.assignment import Assignment
 from mlbank.course.deadlines import Deadlines, Receipt, days_late
 from mlbank.course.folders import CONFIG, Course
-from mlbank.course.language import _, speaking
 from mlbank.gradebook.observed import why_outdated
 from mlbank.gradebook.records import Record, waiting
 from mlbank.gradebook.roster import Person, Place, Roster

@@ -14,10 +14,10 @@ from typing import Any
 import msgspec
 
 from mlbank import Problem, WrongCall
+from mlbank.coach.words import speaking
 from mlbank.console import say
 from mlbank.course.assignment import Assignment, engine_files, signatures
 from mlbank.course.folders import PACKAGE, Course, write
-from mlbank.course.language import speaking
 from mlbank.course.verdicts import Status, grader_fault
 from mlbank.gradebook.records import Mark, Record, waiting
 from mlbank.gradebook.tables import prepare

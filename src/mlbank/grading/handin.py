@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from mlbank import Problem
+from mlbank.coach.words import _, speaking
 from mlbank.course.assignment import Assignment
-from mlbank.course.language import _, speaking
 from mlbank.course.lesson import Lesson
 from mlbank.course.verdicts import Graded, Status, Verdict, grader_fault
 from mlbank.intake.files import HandIn

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 import msgspec
 
 from mlbank import Problem
+from mlbank.coach.words import _
 from mlbank.course import notebook
 from mlbank.course.assignment import Assignment, signature
-from mlbank.course.language import _
 from mlbank.course.lesson import Lesson
 from mlbank.course.notebook import Cell
 from mlbank.course.settings import MB

@@ -3,62 +3,29 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from mlbank import Problem
+from mlbank.coach.advice import wrong_entries
+from mlbank.coach.calls import Outcome, error_name
+from mlbank.coach.recognition import recognise
 from mlbank.coach.show import show
-from mlbank.course.language import _
+from mlbank.coach.source import Place
+from mlbank.coach.words import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
 from mlbank.exercise import STUDENT_ID, hint
 from mlbank.judge import colab, stand_ins
-from mlbank.judge.diagnose import diagnose, error_name, foreseen, is_known_mistake, quoted, worded
-from mlbank.judge.drivers import driver_of
+from mlbank.judge.attempt import Attempt
+from mlbank.judge.coaching import Coaching
+from mlbank.judge.diagnose import diagnose
 from mlbank.judge.key import Key
 from mlbank.judge.loading import Exercise
+from mlbank.judge.portable import driver_of
 from mlbank.judge.reading import Marked, Reading, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.scripts import Turn
 from mlbank.run import wire
 from mlbank.run.session import Exhausted
-from mlbank.run.values import Outcome
 from mlbank.run.watch import Stopped
-
-
-@dataclass(eq=False)
-class Attempt:
-    """What one question got, at one place in one reading."""
-
-    reading: Reading
-    turn: Turn
-    key: Key
-    outcomes: list[Outcome]  # There are none if the name had no value.
-    stop: Stopped | None = None
-    offered: dict[str, wire.Form] = field(default_factory=dict)  # stand-ins
-    used: set[str] = field(default_factory=set)  # those that were called
-    typed_id: object = None
-    on_examples: list[Outcome] = field(default_factory=list)
-    follows: list[str] = field(default_factory=list)  # the student's earlier values from which it was worked
-
-    def __post_init__(self) -> None:
-        self.lacks_id = bool(self.key.question.own) and self.typed_id is None
-        self.credit = 0.0 if self.lacks_id else self.key.credit(self.outcomes)
-
-    @property
-    def passes(self) -> bool:
-        return self.credit == 1
-
-    @property
-    def was_called(self) -> bool:
-        return bool(self.outcomes) and self.key.question.kind == "function"
-
-    @property
-    def has_value(self) -> bool:
-        """Did it get as far as an answer, right or wrong? For a choice, that is one of the options."""
-        if not self.outcomes or self.lacks_id or any(o.error or o.value is None for o in self.outcomes):
-            return False
-        key = self.key
-        return key.question.kind != "choice" or bool((key.chosen(self.outcomes[0].value) or set()) & key.options)
 
 
 def mark(space: Workspace, exercise: Exercise) -> Marked:
@@ -73,10 +40,11 @@ class Examination:
         self.unscored: dict[str, Verdict] = {}
         self.rehearsals: dict[Reading, Reading] = {}
         self.typed_id: object = None
+        self.coaching = Coaching(space, exercise, self.call)
 
     def run(self) -> Marked:
         first = self.space.first_reading()
-        first.run(self.ask, self.variables, self.confirm_mistakes)
+        first.run(self.ask, self.variables, self.glance)
         readings = [first]
         if doubtful := [name for name in self.attempts if self.deserves_second_reading(first, name)]:
             readings.append(self.space.second_reading(doubtful, first))
@@ -88,7 +56,8 @@ class Examination:
         for attempt in counted.values():
             self.follow_through(attempt, counted)
         for reading in readings:
-            self.rehearse(reading, [a for a in counted.values() if a.reading is reading and self.needs_quoting(a)])
+            if attempts := [a for a in counted.values() if a.reading is reading and self.needs_rehearsal(a)]:
+                self.rehearsals[reading] = self.coaching.rehearse(reading, attempts, self.variables)
         verdicts = {name: self.verdict(attempt, readings) for name, attempt in counted.items()}
         typed = next((a.typed_id for a in counted.values() if a.key.question.own), self.typed_id)
         return Marked(verdicts | self.unscored, readings, str(typed or "").strip()[:100])
@@ -185,50 +154,53 @@ class Examination:
             return attempts[0]
         # What went wrong with a correct helper in place is the function's own mistake.
         own = [a for a in attempts if not any(b.used and b.turn is a.turn for b in attempts) or a.used]
-        telling = (a for a in own if a.has_value or a.stop or is_known_mistake(a.key, a.outcomes))
+        telling = (a for a in own if a.has_value or a.stop or (a.outcomes and recognise(a.key, a.outcomes)))
         return next(telling, next((a for a in reversed(own) if a.outcomes), own[-1]))
 
-    def needs_quoting(self, attempt: Attempt) -> bool:
+    def needs_rehearsal(self, attempt: Attempt) -> bool:
         home = self.work.homes.get(attempt.turn.question)
-        if attempt.passes or attempt.stop or not home:
+        if attempt.passes or attempt.advice or not home or (attempt.stop and attempt.stop.why != "timeout"):
             return False
-        if not attempt.was_called:
-            return any(attempt.reading.failures(home))
-        return bool(attempt.key.examples.cases) and not attempt.on_examples
+        return attempt.is_function or any(attempt.reading.failures(home))
 
-    def confirm_mistakes(self, reading: Reading) -> None:
-        """Where an answer gives on the examples what its known mistake gives, ours is quoted, and saves a rehearsal."""
+    def glance(self, _reading: Reading) -> None:
         for attempt in map(self.counted, self.attempts):
-            if attempt.was_called and self.needs_quoting(attempt) and (ours := foreseen(attempt.key, attempt.outcomes)):
-                with suppress(Exhausted):
-                    theirs = self.call(reading, attempt.turn, attempt.key.examples, attempt.offered).outcomes
-                    attempt.on_examples = ours if list(map(quoted, theirs)) == list(map(quoted, ours)) else []
-
-    def rehearse(self, reading: Reading, attempts: list[Attempt]) -> None:
-        """Whatever feedback quotes must come from a child that has seen no hidden input."""
-
-        def ask(rehearsal: Reading, turn: Turn, _values: dict[str, Any]) -> None:
-            for attempt in (a for a in attempts if a.turn is turn and a.was_called):
-                attempt.on_examples = self.call(rehearsal, turn, attempt.key.examples, attempt.offered).outcomes
-
-        if attempts:
-            self.rehearsals[reading] = reading.again({attempt.turn.question for attempt in attempts})
-            with suppress(Exhausted):
-                self.rehearsals[reading].run(ask, self.variables)
+            if attempt.is_function and attempt.outcomes and self.needs_rehearsal(attempt):
+                self.coaching.glance(attempt)
 
     def verdict(self, attempt: Attempt, readings: list[Reading]) -> Verdict:
         name = attempt.turn.question
         if attempt.passes:
             verdict = Verdict(Status.CORRECT, notes=[second_reading_note()] if attempt.reading.mending else [])
         elif name not in self.work.homes:
-            return Verdict(Status.MISSING, _("There is no answer: no cell defines `{name}`.", name=name))
+            return Verdict(Status.MISSING, self.absence(name))
         elif cause := self.our_cause(attempt, readings):
             return grader_fault(cause)
         else:
             verdict = self.failure(attempt, readings[0])
+            self.add_advice(verdict, attempt)
             verdict.partial = _points(attempt.credit, self.work.lesson.questions[name].points)
         verdict.notes += self.notes(attempt)
         return verdict
+
+    def absence(self, name: str) -> str:
+        cell = self.work.answer_to(name)
+        if cell is None:
+            return _("This question was not answered.")
+        near = [each for each in cell.fills if each.casefold() == name.casefold()]
+        other = _("`{near}` is defined, but capital letters count.", near=near[0]) if near else ""
+        undefined = _("Your cell does not define `{name}`, so there is no answer to mark.", name=name)
+        return f"{undefined} {other}".strip()
+
+    def add_advice(self, verdict: Verdict, attempt: Attempt) -> None:
+        if not (advice := attempt.advice):
+            return
+        if advice.message and not attempt.stop:
+            verdict.message, verdict.mistake = advice.message, advice.mistake
+        located = [self.coaching.located(place) for place in advice.places]
+        verdict.example, verdict.places = advice.example, [place for _cell, place in located]
+        if located and located[0][0] is self.work.homes[attempt.turn.question]:
+            verdict.line = located[0][1].line
 
     def our_cause(self, attempt: Attempt, readings: list[Reading]) -> str:
         """Why the answer may fail only for want of what Colab has."""
@@ -242,14 +214,16 @@ class Examination:
             return first.stopped(attempt.stop)
         if attempt.lacks_id:
             return Verdict(Status.MISSING, _("This question needs your id. Set `student_id`, in quotes."))
-        if not attempt.was_called and (unfinished := self.unfinished(attempt, first)):
+        if not attempt.is_function and (unfinished := self.unfinished(attempt, first)):
             return unfinished
         if not attempt.outcomes:
             message = _(
                 "`{name}` is not what the question asks for. Keep the given `def` line.", name=attempt.turn.question
             )
             return Verdict(Status.WRONG, message)
-        return diagnose(attempt.key, attempt.outcomes, attempt.on_examples)
+        verdict = diagnose(attempt.key, attempt.outcomes)
+        verdict.message = f"{verdict.message} {wrong_entries(attempt.key, attempt.outcomes[0])}".strip()
+        return verdict
 
     def unfinished(self, attempt: Attempt, first: Reading) -> Verdict | None:
         """What kept the answer's cell from giving the answer its value, if anything did."""
@@ -286,6 +260,10 @@ class Examination:
         if any(outcome.mutated for outcome in attempt.outcomes):
             yield _("The function changes its arguments in place. That costs nothing here; avoid it.")
         key = attempt.key
+        if key.question.own and not attempt.passes and not attempt.lacks_id:
+            numbers = zip(key.wording.parameters, map(show, key.cases[0]), strict=False)
+            id_, listed = str(attempt.typed_id)[:100].replace("`", "'"), ", ".join(f"`{a} = {b}`" for a, b in numbers)
+            yield _("Your numbers, made from the id `{id}`: {numbers}.", id=id_, numbers=listed)
         revealed = self.space.assignment.settings.reveal_answers and key.question.kind != "function"
         if revealed and not attempt.passes and not attempt.lacks_id:
             yield _("The model answer is {value}.", value=show(key.written[0].value))
@@ -299,9 +277,9 @@ def _points(credit: float, points: float) -> float:
 def _partial_credit(key: Key, outcomes: list[Outcome]) -> Iterator[str]:
     if key.groups[1:]:
         for inputs, share in zip(key.question.groups, key.shares(outcomes), strict=True):
-            group = worded(key.question, hint(inputs))
+            group = key.worded(hint(inputs))
             yield _("Right on: {group}", group=group) if share == 1 else _("Not right on: {group}", group=group)
-    else:
+    elif key.question.kind == "function":
         right = key.entries(outcomes, key.groups[0]).values()
         yield _("{right} of the {count} entries are right.", right=sum(right), count=len(right))
 
@@ -309,9 +287,12 @@ def _partial_credit(key: Key, outcomes: list[Outcome]) -> Iterator[str]:
 def _raised(result: wire.Ran, turn: Turn) -> Verdict:
     said = result.message[:300].replace("`", "'").replace("\n", " ")
     if result.error in ("SyntaxError", "IndentationError", "TabError"):
-        line = result.line + (turn.statement.line - 1 if turn.statement else 0)
-        said += f" (line {line})"
         message = _("The cell is not valid Python: `SyntaxError: {message}`", message=said)
-        return Verdict(Status.ERROR, message, "syntax_error")
-    said = f"{error_name(result.error)}: {said}"
-    return Verdict(Status.ERROR, _("The cell raised `{error}`.", error=said))
+        verdict = Verdict(Status.ERROR, message, "syntax_error")
+    else:
+        verdict = Verdict(Status.ERROR, _("The cell raised `{error}`.", error=f"{error_name(result.error)}: {said}"))
+    line, lines = result.line + (turn.statement.line - 1 if turn.statement else 0), turn.cell.cell.source.split("\n")
+    if result.line and 0 < line <= len(lines):
+        text = lines[line - 1].rstrip()[:1000]
+        verdict.line, verdict.places = line, [Place(text, len(text) - len(text.lstrip()), len(text), line)]
+    return verdict

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from mlbank.coach.calls import Outcome
 from mlbank.judge.reading import Reading
 from mlbank.run import wire
-from mlbank.run.values import Outcome
 
 # Libraries that Colab or Anaconda may well have. Importing any other absent name is the student's own error.
 LIBRARIES = """altair autograd bokeh bs4 cv2 cvxopt cvxpy flax graphviz h5py imageio imblearn ipywidgets jax joblib

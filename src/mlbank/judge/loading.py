@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import threading
 import traceback
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,11 +20,16 @@ from typing import Any
 import numpy as np
 
 from mlbank import Problem
+from mlbank.coach.recognition import is_telling
+from mlbank.course.code import filled_names, statements_of
 from mlbank.course.modules import imported
 from mlbank.exercise import AnyQuestion, Case, Function, Question
+from mlbank.judge import packing
 from mlbank.judge.key import Key
+from mlbank.run import arguments
 from mlbank.run.arguments import REFERENCE
 
+PUBLIC_DRAWS, MAX_DRAWS = 8, 40
 _working_directory = threading.RLock()  # A process has one, and a cluster's worker has many threads.
 
 
@@ -69,6 +75,9 @@ class Exercise:
             raise Problem(f"{where}: {type(error).__name__}: {error}") from error
         self.questions: dict[str, AnyQuestion] = {q.name: q for q in self.namespace.values() if isinstance(q, Question)}
         self._keys: dict[str, Key] = {}
+        self._practice: dict[str, Key] = {}
+        self._public: dict[str, dict[bytes, Case]] = {}
+        self._packed: dict[tuple[str, float, bool], dict[str, Any]] = {}
         self._makers: dict[str, Function] = {}
 
     def _load(self, name: str, importers: tuple[str, ...] = ()) -> ModuleType:
@@ -116,15 +125,62 @@ class Exercise:
     def drawn(self, name: str, seed: object) -> Key:
         """A question's key for one secret or, where it uses numbers of one's own, for one id."""
         question = self.questions[name]
+        with self._explained(name):
+            if question.own:
+                return Key(question, [tuple(self._maker(question.spelled(question.own))(seed))])
+            groups = self._hidden_cases(question, str(seed)) if question.inputs else [[question.on]]
+            return Key(question, [case for cases in groups for case in cases], list(map(len, groups)))
+
+    @contextmanager
+    def _explained(self, name: str) -> Iterator[None]:
         try:
             with self.files.entered():
-                if question.own:
-                    return Key(question, [tuple(self._maker(question.spelled(question.own))(seed))])
-                groups = _draw(question, str(seed)) if question.inputs else [[question.on]]
-            return Key(question, [case for cases in groups for case in cases], list(map(len, groups)))
+                yield
         except Exception as error:
             cause = error if isinstance(error, Problem) else f"its inputs raise {type(error).__name__}: {error}"
             raise Problem(f"{self.path}: {name}: {cause}") from error
+
+    def _hidden_cases(self, question: AnyQuestion, secret: str) -> list[list[Case]]:
+        """A case that has few forms may come out as it is in the notebook. Then all are drawn again."""
+        public, draws = self.public_cases(question), []
+        for turn in range(MAX_DRAWS):
+            groups = _draw(question, f"{secret}:{question.__name__}" + "'" * turn)
+            draws.append((sum(_identity(case) in public for cases in groups for case in cases), groups))
+            if not draws[-1][0]:
+                break
+        return min(draws, key=lambda draw: draw[0])[1]
+
+    def public_cases(self, question: AnyQuestion) -> dict[bytes, Case]:
+        """The inputs for public seeds. A case that is the same for every seed carries marks, and is left out."""
+        if question.name not in self._public:
+            draws = [
+                {_identity(case): case for cases in _draw(question, f"practice {number}") for case in cases}
+                for number in range(PUBLIC_DRAWS)
+            ]
+            counts = Counter(identity for draw in draws for identity in draw)
+            cases = {identity: case for identity, case in draws[0].items() if counts[identity] < PUBLIC_DRAWS}
+            # A few labels say little of what went wrong, so such a question gets more cases.
+            if cases and not is_telling(Key(question, list(cases.values())).written):
+                cases |= {identity: case for d in draws[1:3] for identity, case in d.items() if counts[identity] == 1}
+            self._public[question.name] = cases
+        return self._public[question.name]
+
+    def practice(self, name: str) -> Key:
+        """The cases of a function question that carry no marks: its examples, and its inputs for public seeds."""
+        if name not in self._practice:
+            question = self.questions[name]
+            with self._explained(name):
+                key = Key(question, [*question.examples, *self.public_cases(question).values()])
+                cases = packing.fit_to_pack(key)
+                self._practice[name] = key if len(cases) == len(key.cases) else Key(question, cases)
+        return self._practice[name]
+
+    def packed(self, name: str, seconds: float, hidden: bool = False) -> dict[str, Any]:
+        if (name, seconds, hidden) not in self._packed:
+            key = Key(self.questions[name], packing.fit_to_pack(self.key(name))) if hidden else self.practice(name)
+            given = filled_names(statement for code in self.given for statement in statements_of(code))
+            self._packed[name, seconds, hidden] = packing.pack(key, self.questions, given, seconds)
+        return self._packed[name, seconds, hidden]
 
     def _maker(self, name: str) -> Function:
         if name not in self._makers:
@@ -145,8 +201,12 @@ def _seed(text: str) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest())
 
 
+def _identity(case: Case) -> bytes:
+    return hashlib.sha256(arguments.pack(case)[0]).digest()
+
+
 def _draw(question: AnyQuestion, secret: str) -> list[list[Case]]:
-    rng = np.random.default_rng(_seed(f"{secret}:{question.__name__}"))
+    rng = np.random.default_rng(_seed(secret))
 
     def handed_over(argument: Any) -> Any:
         """Student code could wind the inputs' own generator back, and so draw what is withheld."""

@@ -4,11 +4,11 @@ import ast
 import re
 from collections.abc import Collection
 
+from mlbank.coach.calls import error_name
+from mlbank.coach.words import _
 from mlbank.course.code import statements_of
-from mlbank.course.language import _
 from mlbank.course.verdicts import Status, Verdict, grader_fault
 from mlbank.judge import colab
-from mlbank.judge.diagnose import error_name
 from mlbank.judge.reading import Marked, Reading, Result, Workspace, second_reading_note, too_many_limits
 from mlbank.repair.work import Work, WorkCell
 from mlbank.run import wire

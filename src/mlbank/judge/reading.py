@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from mlbank.coach.calls import error_name
+from mlbank.coach.words import _
 from mlbank.course.assignment import Assignment
-from mlbank.course.language import _
 from mlbank.course.settings import Settings
 from mlbank.course.verdicts import Status, Verdict
 from mlbank.exercise import STUDENT_ID
-from mlbank.judge.diagnose import error_name
 from mlbank.repair import scripts
 from mlbank.repair.scripts import Turn
 from mlbank.repair.work import Work, WorkCell
@@ -80,6 +80,7 @@ class Workspace:
             self.files,
             self.links,
             draw=any(cell.role != "test" for cell in lesson.questions.values()),
+            coached=any(each.banked for each in assignment.lessons),
             guard=not lesson.banked,
             lesson_files=frozenset(assignment.files.keys() - assignment.editable),
             replaceable=self.model.replaced if self.model else None,
@@ -173,10 +174,12 @@ class Reading:
             number = turn.cell.position
             if isinstance(result, Stopped):
                 what = self.stopped(result).message
-                work.note(_("Cell {number}: {what} The rest was run without it.", number=number, what=what))
+                work.note(_("Cell {number}: {what} The rest was run without it.", number=number, what=what), turn.cell)
             elif result.error != "NotImplementedError":
                 error = error_name(result.error)
-                work.note(_("Cell {number} raised {error}. The rest was still run.", number=number, error=error))
+                work.note(
+                    _("Cell {number} raised {error}. The rest was still run.", number=number, error=error), turn.cell
+                )
 
     def stopped(self, stop: Stopped) -> Verdict:
         return _stopped(stop, self.space.assignment.settings, self.space.seconds)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from mlbank import Problem
+from mlbank.coach.calls import Outcome, call
 from mlbank.coach.compare import like, numeric, settle, unviewed
 from mlbank.coach.data import Opaque, Table, plain
 from mlbank.exercise import AnyQuestion, Function, signature
 from mlbank.judge.key import Key, hurried
 from mlbank.judge.loading import Exercise
 from mlbank.run import arguments, wire
-from mlbank.run.values import Outcome, call
 
 MAX_SUPPLIED = 5000  # values in an argument to a stand-in, unless its own cases are larger; it may well square that
 
@@ -114,7 +114,7 @@ def _is_an_attempt(key: Key, outcome: Outcome) -> bool:
 
 def _unrounded(key: Key, value: Any) -> Any:
     """What a known mistake gives, if `value` is that rounded."""
-    known = (outcomes[0].value for _mistake, outcomes in key.mistakes + key.flows)
+    known = (mistake.traces[0] for mistake in key.known + key.flows)
     return next((exact for exact in known if not unviewed(value, exact, key.question)), value)
 
 

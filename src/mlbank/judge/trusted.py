@@ -1,12 +1,12 @@
 """Judging an author's own code in this process, with no confinement, as the hidden tests do in Jupyter."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-from msgspec.structs import replace
-
+from mlbank.coach.calls import Outcome, call
 from mlbank.coach.data import plain
 from mlbank.coach.rules import Inspection
 from mlbank.course.assignment import files_beside, links_beside, modules_of
@@ -18,7 +18,6 @@ from mlbank.judge.diagnose import diagnose
 from mlbank.judge.key import Key
 from mlbank.judge.loading import Exercise, Files
 from mlbank.run import arguments
-from mlbank.run.values import Outcome, call
 
 
 def open_exercise(course: Course, name: str, secret: str, notebook: Path | None = None) -> Exercise:

@@ -68,6 +68,7 @@ def as_json(records: Iterable[Record]) -> str:
             "max_score": mark.max_score,
             "status": mark.status,
             "mistake": None if mark.overruled else mark.verdict.mistake,
+            "line": None if mark.overruled else mark.verdict.line,
             "message": " ".join(
                 filter(None, ("" if mark.overruled else mark.verdict.message, *mark.verdict.notes, mark.comment))
             ),

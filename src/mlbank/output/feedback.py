@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from mlbank import Problem
+from mlbank.coach.notebook import marked, pasteable
+from mlbank.coach.words import _, speaking
 from mlbank.course.assignment import Assignment
 from mlbank.course.folders import PACKAGE, write
-from mlbank.course.language import _, speaking
 from mlbank.course.lesson import Lesson
 from mlbank.course.verdicts import Status
 from mlbank.gradebook.records import Mark, Record
@@ -47,13 +48,9 @@ def explanation(mark: Mark) -> Iterator[str]:
     """The lines that go under a question's score, where there is no page."""
     verdict = mark.verdict
     yield from filter(None, (verdict.message, *verdict.notes))
-    if example := verdict.example:
-        yield _("An input on which it fails:")
-        yield from (f"  {name} = {value}" for name, value in example.inputs)
-        yield from [f"  {example.how}"] if example.how else []
-        yield f"  {_('Your result')}: {example.got}"
-        if example.expected:
-            yield f"  {_('Expected')}: {example.expected}"
+    for place in verdict.places:
+        yield from marked(place)
+    yield from pasteable(verdict.example) if verdict.example else ()
 
 
 def text(assignment: Assignment, record: Record) -> str:

@@ -10,8 +10,8 @@ from xml.etree.ElementTree import tostring
 import jinja2
 from markupsafe import Markup, escape
 
+from mlbank.coach.words import _
 from mlbank.course.folders import PACKAGE
-from mlbank.course.language import _
 
 
 @cache

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from mlbank.coach.words import _
 from mlbank.course.code import statements_of
-from mlbank.course.language import _
 from mlbank.course.lesson import Lesson
 from mlbank.course.notebook import Cell
 from mlbank.repair.work import LOCKED, OPEN, Work, WorkCell
@@ -14,7 +14,7 @@ MAX_REVIVED = 20_000  # characters of a text cell that are read as code; intake 
 
 
 def line_up(lesson: Lesson, cells: list[Cell]) -> Work:
-    handed_in = [WorkCell(cell, position) for position, cell in enumerate(cells, 1)]
+    handed_in = [WorkCell(cell, position) for position, cell in enumerate(cells, 1) if not cell.is_coach]
     originals = [WorkCell(lesson.as_run(cell), slot=slot, by_student=False) for slot, cell in enumerate(lesson.cells)]
     work = Work(lesson, handed_in, originals)
     for step in (identify_cells, demote_copies, put_back, keep_additions, choose_answers, find_answers, restore_lesson):
@@ -80,7 +80,7 @@ def keep_additions(work: Work) -> None:
             theirs = {statement.source for statement in work.original(each).statements}
             each.part = tuple(statement for statement in each.statements if statement.source not in theirs)
             edited = _("Cell {number} is the lesson's and was edited. The original was restored.", number=each.position)
-            work.note_damage(edited)
+            work.note_damage(edited, each)
 
 
 def _as_code(cell: Cell) -> Cell:
@@ -92,7 +92,7 @@ def _as_code(cell: Cell) -> Cell:
 def _revive(work: Work, each: WorkCell) -> None:
     if each.cell.kind != "code":
         each.cell = _as_code(each.cell)
-        work.note_damage(_("Cell {number} had been turned into text. It was run as code.", number=each.position))
+        work.note_damage(_("Cell {number} had been turned into text. It was run as code.", number=each.position), each)
 
 
 def choose_answers(work: Work) -> None:
@@ -128,7 +128,7 @@ def find_answers(work: Work) -> None:
                 _revive(work, home)
                 work.filled.setdefault(slot, home)
                 if any(each.slot == slot for each in work.handed_in):
-                    work.note_damage(_("`{name}` was taken from cell {number}.", name=name, number=home.position))
+                    work.note_damage(_("`{name}` was taken from cell {number}.", name=name, number=home.position), home)
         if slot not in work.filled and not work.lesson.wanted.get(slot):
             _adopt_neighbour(work, slot)
 

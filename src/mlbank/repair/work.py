@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mlbank.coach.words import _
 from mlbank.course.code import Statement, filled_names, statements_of
 from mlbank.course.lesson import Lesson
 from mlbank.course.notebook import Cell
@@ -50,13 +51,16 @@ class Work:
     rearranged: bool = False  # A cell was moved, lost, repeated, retyped, or edited although it is locked.
     notes: list[str] = field(default_factory=list)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, about: WorkCell | None = None) -> None:
+        """Students do not see their cells numbered, so a note about one also says how it begins."""
+        if about and (start := about.cell.source.strip().partition("\n")[0].replace("`", "'")):
+            text += " " + _("It begins: `{start}`", start=start[:50] + "…" * (len(start) > 50))
         if len(self.notes) < MAX_NOTES and text not in self.notes:
             self.notes.append(text)
 
-    def note_damage(self, text: str) -> None:
+    def note_damage(self, text: str, about: WorkCell | None = None) -> None:
         self.rearranged = True
-        self.note(text)
+        self.note(text, about)
 
     def role(self, cell: WorkCell) -> str:
         return "added" if cell.slot is None else self.lesson.cells[cell.slot].role

@@ -11,25 +11,31 @@ import os
 import re
 import signal
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
+import msgspec
 import numpy as np
 import numpy.random
 
+from mlbank.coach.calls import Outcome, call, failure
 from mlbank.coach.data import plain
+from mlbank.coach.practice import Practice, revive
 from mlbank.coach.rules import Inspection
+from mlbank.coach.words import speaking
+from mlbank.course.notebook import COACH
 from mlbank.run import arguments, wire
 from mlbank.run.confine import SCOPED_SIGNALS
 from mlbank.run.guard import Complaints, Guard
 from mlbank.run.mending import Mender
 from mlbank.run.shell import Shell
-from mlbank.run.values import Outcome, call, failure
 
 CHANNEL = 3
+IDLE_COACH = SimpleNamespace(check=lambda *_name: None, summary=lambda: None)
 # All that Python 3.12 and 3.13 added to the syntax is in f-strings, type aliases and type parameters.
 MAYBE_NEWER = re.compile(r"""\b(f|fr|rf)["']|\btype +\w|\b(def|class) +\w+ *\[""", re.IGNORECASE)
 
@@ -85,8 +91,10 @@ def main(channel: int, shell: Shell) -> None:
         if isinstance(order, wire.Run):
             for step in order.steps:
                 kernel.reply(kernel.run(step))
+        elif isinstance(order, wire.Collect):
+            kernel.reply(kernel.leftovers())
         else:
-            kernel.reply(kernel.answer(order) if isinstance(order, wire.Ask) else kernel.leftovers())
+            kernel.reply(kernel.answer(order) if isinstance(order, wire.Ask) else kernel.consult(order))
 
 
 def _lay_out(begin: wire.Begin) -> None:
@@ -109,6 +117,8 @@ class Kernel:
         self.stderr = Complaints(shell.output, shell.compile.lesson_files)
         sys.stdout, sys.stderr = shell.output, self.stderr
         sys.path[:0] = [self.folder, ""]
+        if begin.coached:
+            self.names.update(dict.fromkeys(("coach", COACH), IDLE_COACH))
         if begin.draw:
             shell.draw(shell.output.room)
 
@@ -145,29 +155,40 @@ class Kernel:
         return self.names[name] if name in self.names or self.mender is None else self.mender[name]
 
     def answer(self, ask: wire.Ask) -> wire.Answer:
-        """Call one function on each case, with a stand-in under every name that its helper has."""
+        """Call one function on each case."""
+        with self._asking(ask) as function:
+            cases = arguments.unpack(ask.cases, self.names | self.guard.originals)
+            return wire.Answer(ask.name, self._outcomes(function, cases, ask) if callable(function) else [])
+
+    def consult(self, order: wire.Consult) -> wire.Advised:
+        with self._asking(order) as function, speaking(order.catalog), suppress(Exception):  # Marks need no advice.
+            key = Practice(msgspec.json.decode(order.practice), self.names, self.names | self.guard.originals)
+            if callable(function) and not key.passes((tried := key.attempt()).outcomes):
+                return wire.Advised(key.advise(tried))
+        return wire.Advised(None)
+
+    @contextmanager
+    def _asking(self, order: wire.Ask | wire.Consult) -> Iterator[Any]:
+        """Gives the answer, with a stand-in under every name that its helper has."""
         if self.mender is not None:
-            self.mender.before_question(ask.place)
-        function = self.names.get(ask.name)
-        if not callable(function):
-            return wire.Answer(ask.name, [])
+            self.mender.before_question(order.place)
+        function = self.names.get(order.name)
         replaced: dict[str, StandIn] = {}
-        for helper, form in ask.stand_ins.items():
+        for helper, form in order.stand_ins.items():
             own = self.names.get(helper)
             aliases = [name for name, value in self.names.items() if callable(own) and value is own]
             replaced |= dict.fromkeys([helper, *aliases], StandIn(helper, form))
         theirs = {name: self.names[name] for name in replaced if name in self.names}
-        given = self.names | self.guard.originals
-        cases = arguments.unpack(ask.cases, given)
         self.names.update(replaced)
-        outcomes = self._outcomes(function, cases, ask)
-        for name in replaced:
-            self.names.pop(name, None)
-        self.names.update(theirs)
-        return wire.Answer(ask.name, outcomes)
+        try:
+            yield function
+        finally:
+            for name in replaced:
+                self.names.pop(name, None)
+            self.names.update(theirs)
 
     def _outcomes(self, answer: Any, cases: list[Any], ask: wire.Ask) -> list[Outcome]:
-        function = partial(self._driver(ask.driver), answer) if ask.driver else answer
+        function = partial(revive(msgspec.to_builtins(ask.driver), self.names), answer) if ask.driver else answer
         if not ask.rules:
             return [call(function, case) for case in cases if os.getpid() == self.pid]
         inspection = Inspection(answer, ask.rules, self._is_students)
@@ -175,11 +196,6 @@ class Kernel:
             first = call(function, cases[0])
         first.broken = inspection.broken
         return [first, *(call(function, case) for case in cases[1:] if os.getpid() == self.pid)]
-
-    def _driver(self, driver: wire.Driver) -> Any:
-        names = {own: self.names[theirs] for own, theirs in driver.questions.items() if theirs in self.names}
-        exec(driver.source, names)
-        return names[driver.name]
 
     def _is_students(self, function: FunctionType) -> bool:
         file = function.__code__.co_filename

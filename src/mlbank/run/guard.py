@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from types import FrameType, ModuleType
 from typing import Any
 
+from mlbank.coach.calls import Sink
 from mlbank.run.shell import Shell
-from mlbank.run.values import Sink
 from mlbank.run.wire import Begin
 
 LIBRARIES = ("builtins", "math", "numpy", "numpy.linalg", "numpy.testing", "pandas.testing")

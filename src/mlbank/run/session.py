@@ -8,12 +8,15 @@ from contextlib import suppress
 from typing import Any, Self
 
 from mlbank import Problem
+from mlbank.coach.advice import Advice
+from mlbank.coach.calls import Outcome
+from mlbank.coach.search import PATIENCE
 from mlbank.course.settings import MB, Settings
 from mlbank.run import wire
 from mlbank.run.servers import servers
-from mlbank.run.values import Outcome
 from mlbank.run.watch import TICK, Stopped, Watch
 
+Supplier = Callable[[wire.Need], wire.Supply]
 MAX_STOPS = 25
 MAX_LIMITS = 30  # A whole notebook may take this many times the limit of one cell.
 GRACE = 0.5  # seconds in which an interrupted cell must end
@@ -57,14 +60,10 @@ class Session:
             results += self._until_stopped(steps[len(results) :])
         return results
 
-    def ask(self, ask: wire.Ask, supply: Callable[[wire.Need], wire.Supply]) -> list[Outcome] | Stopped:
+    def ask(self, ask: wire.Ask, supply: Supplier) -> list[Outcome] | Stopped:
         self._revive()
         try:
-            self.watch.start(self.seconds)
-            self._send(ask)
-            while isinstance(reply := self._receive(), wire.Need) and reply.name in ask.stand_ins:
-                self.watch.served = True
-                self._send(supply(reply))
+            reply = self._served(ask, self.seconds, supply)
             if not isinstance(reply, wire.Answer) or reply.name != ask.name:
                 raise Stopped("crash")
             if len(reply.outcomes) not in (0, ask.count):
@@ -74,6 +73,23 @@ class Session:
         except Stopped as stop:
             return self._stop(stop)
         return reply.outcomes
+
+    def consult(self, order: wire.Consult, seconds: float, supply: Supplier) -> Advice | None:
+        self._revive()
+        try:
+            reply = self._served(order, seconds + 2 * PATIENCE, supply)
+        except Stopped as stop:
+            self._stop(stop)
+            return None
+        return reply.advice if isinstance(reply, wire.Advised) else None
+
+    def _served(self, order: wire.Ask | wire.Consult, seconds: float, supply: Supplier) -> wire.Reply:
+        self.watch.start(seconds)
+        self._send(order)
+        while isinstance(reply := self._receive(), wire.Need) and reply.name in order.stand_ins:
+            self.watch.served = True
+            self._send(supply(reply))
+        return reply
 
     def leftovers(self) -> wire.Leftovers:
         """Only another confined child may be given the files, since their names can be any."""

@@ -21,7 +21,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets import Type
 from traitlets.config import Config
 
-from mlbank.run.values import Sink
+from mlbank.coach.calls import Sink
 
 INSTALLER = re.compile(r"\s*(\S+\s+)?(-m\s+)?(pip3?|conda|mamba|uv|apt(-get)?)\b")
 # Nothing is installed for a hand-in, and the others of these talk to a notebook's front end.

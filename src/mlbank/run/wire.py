@@ -7,10 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct, msgpack
 
+from mlbank.coach.advice import Advice
+from mlbank.coach.calls import Outcome
 from mlbank.coach.data import MAX_TEXT, Opaque, Table, plain
+from mlbank.coach.terms import Rule
 from mlbank.course.code import Definition
-from mlbank.exercise import Rule
-from mlbank.run.values import Outcome
 
 HEADER = struct.Struct("<I")
 DTYPES = ("?", "<i8", "<f8")
@@ -56,6 +57,7 @@ class Begin(Struct, tag=True):
     files: dict[str, bytes] = {}
     links: dict[str, str] = {}
     draw: bool = False
+    coached: bool = False  # The notebook may call its coach, which does nothing here.
     guard: bool = False  # Tests run here, so they need the lesson's own names and libraries.
     lesson_files: frozenset[str] = frozenset()
     replaceable: frozenset[str] | None = None  # what the model answer replaces of those; None for that answer
@@ -67,7 +69,9 @@ class Run(Struct, tag=True):
     steps: list[Step]
 
 
-class Driver(Struct):
+class Code(Struct):
+    """A function of the author's."""
+
     source: str
     name: str
     questions: dict[str, str]  # that it calls: its own name for each, and the notebook's
@@ -79,8 +83,18 @@ class Ask(Struct, tag=True, omit_defaults=True):
     count: int
     stand_ins: dict[str, Form] = {}
     place: int = 0
-    driver: Driver | None = None
+    driver: Code | None = None
     rules: list[Rule] = []
+
+
+class Consult(Struct, tag=True):
+    """Asks the coach about one function."""
+
+    name: str
+    practice: bytes  # JSON
+    catalog: dict[str, str]
+    stand_ins: dict[str, Form]
+    place: int
 
 
 class Collect(Struct, tag=True):
@@ -114,6 +128,10 @@ class Answer(Struct, tag=True):
     outcomes: list[Outcome]  # There are none if no function has that name.
 
 
+class Advised(Struct, tag=True):
+    advice: Advice | None  # None if the practice cases pass
+
+
 class Leftovers(Struct, tag=True):
     files: dict[str, bytes] = {}  # that the notebook wrote
     modules: list[str] = []  # that it loaded
@@ -140,8 +158,8 @@ class Died(Struct, tag=True):
     pass
 
 
-Order = Begin | Run | Ask | Supply | Collect
-Reply = Ready | Ran | Answer | Need | Leftovers | Signal | Died
+Order = Begin | Run | Ask | Consult | Supply | Collect
+Reply = Ready | Ran | Answer | Advised | Need | Leftovers | Signal | Died
 
 
 # A generator's state has integers of 128 bits, which MessagePack lacks.

@@ -1,18 +1,20 @@
 """Calling a function, and what came of it."""
 
+import builtins
 import copy
 import io
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from mlbank.coach.data import MAX_TEXT, clean, plain
 
 
-class Outcome(msgspec.Struct, array_like=True):
+@dataclass(slots=True)
+class Outcome:
     """What one call did."""
 
     value: Any = None
@@ -61,9 +63,13 @@ def failure(error: BaseException) -> Outcome:
     return Outcome(error=kind.__name__, message=clean(str(message)[:MAX_TEXT]))
 
 
-def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
-    """Call `function` on copies of `args`, so that no other case sees what it changes."""
-    copies = [a.copy() if type(a) is np.ndarray else a if callable(a) else copy.deepcopy(a) for a in args]
+def copied(args: Sequence[Any]) -> list[Any]:
+    return [a.copy() if type(a) is np.ndarray else a if callable(a) else copy.deepcopy(a) for a in args]
+
+
+def call(function: Callable[..., Any], args: Sequence[Any], errors: list[BaseException] | None = None) -> Outcome:
+    """Call `function` on copies of `args`, so that no other case sees what it changes. `errors` gets what it raises."""
+    copies = copied(args)
     sink = Sink(1)
     try:
         with redirect_stdout(sink), redirect_stderr(Sink(0)), np.errstate(all="ignore"):
@@ -71,8 +77,18 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Outcome:
             outcome = Outcome(plain(result), kind=clean(type(result).__name__[:80]))
     except (Exception, SystemExit) as error:
         outcome = failure(error)
+        if errors is not None:
+            errors.append(error)
     outcome.printed = bool(sink.parts)
     outcome.mutated = any(
         type(a) is np.ndarray and a.tobytes() != np.asarray(b).tobytes() for a, b in zip(args, copies, strict=True)
     )
     return outcome
+
+
+def error_name(name: str) -> str:
+    """The name itself if it is one of Python's or NumPy's. Any other could carry a message from the student's code."""
+    known = getattr(builtins, name, None)
+    return (
+        name if name == "LinAlgError" or (isinstance(known, type) and issubclass(known, BaseException)) else "Exception"
+    )
