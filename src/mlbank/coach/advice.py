@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import FunctionType
 from typing import Any
 
@@ -18,7 +18,7 @@ from mlbank.coach.data import Unordered
 from mlbank.coach.key import Key
 from mlbank.coach.recognition import Match, recognise
 from mlbank.coach.rules import Inspection
-from mlbank.coach.search import BUDGET, Found, Search
+from mlbank.coach.search import Found, Search
 from mlbank.coach.show import literal, show
 from mlbank.coach.slips import Finding
 from mlbank.coach.source import Place, Program, Unit, stored
@@ -143,14 +143,23 @@ def _asked(match: Match) -> str:
     return _("Could this be the slip? {hint}", hint=match.hint)
 
 
-def at_a_glance(key: Key, outcomes: Sequence[Outcome], unit: Unit) -> Advice | None:
-    """A known mistake in a function of one line needs no search."""
-    match, statement = recognise(key, outcomes), unit.only_statement()
-    if not (match and match.exact and statement) or (not match.certain and _unused(key, unit)):
+Recognised = tuple[Advice, bool]  # and whether the match is certain
+
+
+def recognised(key: Key, outcomes: Sequence[Outcome]) -> Recognised | None:
+    """The advice for results that are in every case those of one known mistake."""
+    match = recognise(key, outcomes)
+    if not (match and match.exact):
         return None
-    advice = from_results(key, outcomes, ())
-    advice.places, advice.example = [unit.place_of(statement)], example(key, outcomes)
-    return advice
+    return replace(from_results(key, outcomes, ()), example=example(key, outcomes)), match.certain
+
+
+def at_a_glance(key: Key, told: Recognised | None, unit: Unit) -> Advice | None:
+    """A known mistake in a function of one line needs no search."""
+    statement = unit.only_statement()
+    if not (told and statement) or (not told[1] and _unused(key, unit)):
+        return None
+    return replace(told[0], places=[unit.place_of(statement)])
 
 
 def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], functions: Sequence[str]) -> Advice:
@@ -160,7 +169,7 @@ def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], fun
         advice = from_results(key, outcomes)
         advice.places = list(filter(None, [tried.breach and program.place(*tried.breach)]))
         return advice
-    if units and (advice_now := at_a_glance(key, outcomes, units[0])):
+    if units and (advice_now := at_a_glance(key, recognised(key, outcomes), units[0])):
         return advice_now
     advice = _first_look(key, tried, program, set(given))
     advice.example = example(key, outcomes)
@@ -168,7 +177,7 @@ def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], fun
         return advice
     match = recognise(key, outcomes)
     sure = bool(match and match.certain)
-    found = Search(key, program, outcomes, functions).run(pairs=not sure, budget=BUDGET / 3 if sure else BUDGET)
+    found = Search(key, program, outcomes, functions).run(thorough=not sure)
     if found:
         _add(advice, found, len(key.cases), sure)
     if not advice.places and units and not match:

@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Container, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from mlbank.coach.source import SCOPES, Located, Unit, is_idle, loaded, stored
 
+Node = TypeVar("Node", bound=ast.AST)
 NUMPY = "_coach_np"  # A trial's namespace has this, whatever the student calls it.
 Slot = tuple[Any, str | int]  # a node and one of its fields, or a list and an index
 
@@ -51,9 +52,7 @@ class Template:
             return self.parts[ord(node.id) - ord("A")]
         if not isinstance(node, ast.AST) or not node._fields:
             return node
-        return ast.copy_location(
-            type(node)(**{name: self._copy(value, at) for name, value in ast.iter_fields(node)}), at
-        )
+        return _at(type(node)(**{name: self._copy(value, at) for name, value in ast.iter_fields(node)}), at)
 
 
 @cache
@@ -62,8 +61,15 @@ def _parsed(text: str) -> ast.AST:
     return statement.value if isinstance(statement, ast.Expr) else statement
 
 
+def _at(node: Node, place: Located) -> Node:
+    """`ast.copy_location`, but several times quicker."""
+    vars(node).update(lineno=place.lineno, col_offset=place.col_offset)
+    vars(node).update(end_lineno=place.end_lineno, end_col_offset=place.end_col_offset)
+    return node
+
+
 def _name(name: str, at: Located, context: type[ast.expr_context] = ast.Load) -> ast.Name:
-    return ast.copy_location(ast.Name(name, context()), at)
+    return _at(ast.Name(name, context()), at)
 
 
 OPERATORS: dict[type, list[type]] = {
@@ -109,19 +115,24 @@ def _relatives(name: str) -> list[str]:
     return [other for family in families if name in family for other in family if other != name]
 
 
-def edits_of(unit: Unit, functions: Sequence[str], known: Container[str]) -> Iterator[Edit]:
+def edits_of(unit: Unit, functions: Sequence[str], known: Container[str], rank: float) -> Iterator[Edit]:
     """`functions` are the earlier answers, of which one may have been left out. The notebook has `known`."""
     scopes = [node for node in ast.walk(unit.node) if isinstance(node, SCOPES)]
     inner = {id(node) for scope in scopes for node in ast.walk(scope) if node is not scope}
     for scope in (scope for scope in scopes if id(scope) not in inner):
-        yield from _Editor(unit, scope, functions, known).edits()
+        yield from (edit for edit in _Editor(unit, scope, functions, known, rank).edits() if edit.rank <= rank)
 
 
 class _Editor:
     def __init__(
-        self, unit: Unit, scope: ast.FunctionDef | ast.Lambda, functions: Sequence[str], known: Container[str]
+        self,
+        unit: Unit,
+        scope: ast.FunctionDef | ast.Lambda,
+        functions: Sequence[str],
+        known: Container[str],
+        rank: float,
     ) -> None:
-        self.unit, self.scope, self.functions = unit, scope, functions
+        self.unit, self.scope, self.functions, self.rank = unit, scope, functions, rank
         self.names = stored(scope)
         self.parameters = [each.arg for each in scope.args.args if each.arg != "self"]
         read = {name.id for name in loaded(scope)}
@@ -221,7 +232,7 @@ class _Editor:
         def like(
             func: ast.expr = func, args: list[ast.expr] = args, keywords: list[ast.keyword] = node.keywords
         ) -> Any:
-            return ast.copy_location(ast.Call(func, args, keywords), node)
+            return _at(ast.Call(func, args, keywords), node)
 
         for other in _relatives(name):
             if isinstance(func, ast.Attribute):
@@ -274,7 +285,7 @@ class _Editor:
             swapped = [((node, "slice"), node.value.slice), ((node.value, "slice"), node.slice)]
             yield Edit(2, "index", self.unit, node, swapped)
         elif not isinstance(node.slice, ast.Tuple):
-            whole = ast.copy_location(ast.Slice(None, None, None), node)
+            whole = _at(ast.Slice(None, None, None), node)
             yield self.edit(2.7, "index", node, (node, "slice"), Template("(A, B)", whole, node.slice))
 
     def omissions(self, node: ast.expr, slot: Slot, parent: ast.AST) -> Iterator[Edit]:
@@ -287,7 +298,7 @@ class _Editor:
             for name in self.parameters:
                 rank = 2.0 if name in self.unread else 5.0
                 texts |= {f"A {op} {name}": rank for op in "*+-/"} | {f"A / len({name})": 4.2, f"A * len({name})": 4.6}
-        for text, rank in texts.items():
+        for text, rank in ((text, rank) for text, rank in texts.items() if rank <= self.rank):
             kind = {"-A": "sign", "A.T": "transpose"}.get(text, "missing")
             yield self.edit(rank + deeper, kind, node, slot, Template(text, node))
         if isinstance(parent, ast.Assign):
@@ -333,29 +344,29 @@ class _Editor:
         match node:
             case ast.Assign([ast.Name() | ast.Subscript() | ast.Attribute() as target], value):
                 for rank, op in ((1.1, ast.Add), (2, ast.Sub), (2, ast.Mult)):
-                    yield rank, "assignment", [ast.copy_location(ast.AugAssign(target, op(), value), node)]
+                    yield rank, "assignment", [_at(ast.AugAssign(target, op(), value), node)]
             case ast.AugAssign(target, op, value):
-                yield 1.2, "assignment", [ast.copy_location(ast.Assign([target], value), node)]
+                yield 1.2, "assignment", [_at(ast.Assign([target], value), node)]
                 for kind in OPERATORS.get(type(op), ()):
-                    yield 1.05, "operator", [ast.copy_location(ast.AugAssign(target, kind(), value), node)]
+                    yield 1.05, "operator", [_at(ast.AugAssign(target, kind(), value), node)]
                 if isinstance(target, ast.Name):
-                    combined = ast.copy_location(ast.BinOp(_name(target.id, node), op, value), node)
-                    yield 2.2, "copy", [ast.copy_location(ast.Assign([target], combined), node)]
+                    combined = _at(ast.BinOp(_name(target.id, node), op, value), node)
+                    yield 2.2, "copy", [_at(ast.Assign([target], combined), node)]
             case ast.Expr(ast.Call(ast.Name("print"), [*_, value])):
                 yield 1, "return", [Template("return A", value)]
             case ast.Expr(value):
                 yield 1, "return", [Template("return A", value)]
                 for name in dict.fromkeys(name.id for name in loaded(value) if name.id in self.names):
-                    yield 1.3, "discarded", [ast.copy_location(ast.Assign([_name(name, node, ast.Store)], value), node)]
+                    yield 1.3, "discarded", [_at(ast.Assign([_name(name, node, ast.Store)], value), node)]
             case ast.Return(ast.Call(ast.Attribute(holder)) as value):
-                yield 2, "return", [ast.copy_location(ast.Expr(value), node), Template("return A", holder)]
+                yield 2, "return", [_at(ast.Expr(value), node), Template("return A", holder)]
             case ast.Break() | ast.Continue():
                 yield 1.5, "flow", [Template("continue" if isinstance(node, ast.Break) else "break")]
             case ast.If(test, body, []):
                 yield 3.2, "condition", body
-                yield 3, "flow", [ast.copy_location(ast.If(test, [*body, Template("break").build(node)], []), node)]
+                yield 3, "flow", [_at(ast.If(test, [*body, Template("break").build(node)], []), node)]
             case ast.If(test, body, [ast.If() as other]):
-                yield 2.5, "flow", [ast.copy_location(ast.If(test, body, []), node), other]
+                yield 2.5, "flow", [_at(ast.If(test, body, []), node), other]
 
     def moves(
         self, node: ast.For | ast.While | ast.If, slot: Slot, before: list[ast.stmt], after: list[ast.stmt]
@@ -389,7 +400,7 @@ class _Editor:
 
 def _operands(node: ast.BinOp, left: ast.expr, op: ast.operator, right: ast.expr) -> Iterator[tuple[float, str, Any]]:
     def joined(a: ast.expr, op: ast.operator, b: ast.expr) -> ast.BinOp:
-        return ast.copy_location(ast.BinOp(a, op, b), node)
+        return _at(ast.BinOp(a, op, b), node)
 
     if not isinstance(op, ast.Mult):
         yield 1.25 if isinstance(op, ast.Sub) else 2, "order", joined(right, op, left)
@@ -403,7 +414,7 @@ def _operands(node: ast.BinOp, left: ast.expr, op: ast.operator, right: ast.expr
         yield (
             2.2,
             "brackets",
-            ast.copy_location(ast.Call(left.func, [joined(left.args[0], op, right)], left.keywords), node),
+            _at(ast.Call(left.func, [joined(left.args[0], op, right)], left.keywords), node),
         )
     if isinstance(left, ast.List) and isinstance(op, ast.Mult) and len(left.elts) == 1:
         yield 1.5, "copy", Template("[A for _ in range(B)]", left.elts[0], right)

@@ -218,8 +218,11 @@ class Inspection:
                 if caller and caller.f_code in codes and _is_call_of(banned, target, frame, built_in):
                     self._note(number, banned, (caller.f_code.co_filename, caller.f_lineno))
 
+        if not on or not (watched or spent) or self.broken:
+            yield
+            return
         previous = sys.getprofile()
-        sys.setprofile(look if on and (watched or spent) and not self.broken else previous)
+        sys.setprofile(look)
         try:
             yield
         finally:

@@ -1,6 +1,7 @@
 """Looks for the place where one small edit, or two, makes every case pass."""
 
 import builtins
+import math
 import time
 import warnings
 from collections.abc import Iterator, Sequence
@@ -18,8 +19,11 @@ from mlbank.coach.key import Key
 from mlbank.coach.source import Program
 from mlbank.coach.trials import Bench, is_harmless
 
-BUDGET = 2400  # in the bench's units, of which a trial of a short function takes about one
-FOR_SINGLES = 0.55
+BUDGET = 1600  # in the bench's units, of which a trial of a short function takes about one
+FOR_SINGLES = 0.7
+LIKELY = 2.4  # the rank up to which edits are tried for an answer whose mistake is known
+# An edit that takes something away can turn any answer into a known mistake.
+REMOVALS = ("extra", "needless", "constant", "name", "return", "index", "missing")
 SEEDS = 6
 PATIENCE = 4  # seconds, for code whose work the bench cannot count
 # How near a result comes to the right one.
@@ -42,7 +46,8 @@ class Search:
         self.seeds: list[tuple[tuple[float, ...], Edit, list[int]]] = []
         self.lead: Found | None = None  # the best that is not a whole cure
 
-    def run(self, pairs: bool, budget: float = BUDGET) -> Found | None:
+    def run(self, thorough: bool) -> Found | None:
+        """Unless `thorough`, only the likeliest single edits are tried."""
         bench = self.bench
         if not self.program.units or not is_harmless(self.program):
             return None
@@ -58,12 +63,12 @@ class Search:
             self.passing = [i for i in cases if i not in self.failing]
             self.start = self.nearness(self.failing[0], bench.run(self.failing[0]))
             self.ticks = bench.ticks
-            found = self.singles(budget * FOR_SINGLES if pairs else budget)
-            return found or (self.pairs(budget) if pairs else None) or self.lead
+            self.ranked = self.edits(math.inf if thorough else LIKELY)
+            return self.singles() or (self.pairs() if thorough else None) or self.lead
 
-    def edits(self) -> list[Edit]:
+    def edits(self, rank: float) -> list[Edit]:
         known = self.program.names.keys() | vars(builtins).keys()
-        every = chain.from_iterable(edits_of(unit, self.functions, known) for unit in self.program.units)
+        every = chain.from_iterable(edits_of(unit, self.functions, known, rank) for unit in self.program.units)
         # Of two places that both cure it, the later often only undoes what the earlier did.
         ranked = sorted(every, key=lambda edit: (edit.rank, edit.node.lineno))
         self.bench.spent += len(ranked) / 100
@@ -88,10 +93,9 @@ class Search:
             if len(self.program.units) > 1:
                 self.bench.define([edit.unit])
 
-    def singles(self, budget: float) -> Found | None:
+    def singles(self) -> Found | None:
         first, total = self.failing[0], len(self.key.cases)
-        self.ranked = self.edits()
-        for edit in self.trying(self.ranked, budget):
+        for edit in self.trying(self.ranked, BUDGET * FOR_SINGLES):
             near = self.nearness(first, self.bench.run(first))
             if near == RELATED and self.bench.ticks < self.ticks:  # Skipping the work is a known mistake, and no step.
                 continue
@@ -107,7 +111,7 @@ class Search:
     def note(self, edit: Edit, near: int, outcomes: list[Outcome], failing: list[int]) -> None:
         """An edit that helps, and may be one of two."""
         passed, clean = len(outcomes) - len(failing), sum(not outcome.error for outcome in outcomes)
-        known = recognition.recognise(self.key, outcomes) if near == RELATED else None
+        known = recognition.recognise(self.key, outcomes) if near == RELATED and edit.kind not in REMOVALS else None
         known = known if known and known.certain and known.exact else None
         order = sorted(failing, key=lambda i: _size(self.key.cases[i]))
         self.seeds.append(((not known, -passed, -clean, -min(near, RELATED), edit.rank), edit, order))
@@ -115,18 +119,18 @@ class Search:
         if (known or better) and not (self.lead and self.lead.known):
             self.lead = Found([edit], passed, known)
 
-    def pairs(self, budget: float) -> Found | None:
+    def pairs(self) -> Found | None:
         """A second edit after each of the first edits that helped, and then after the likeliest of the others."""
         seeds = [(edit, order) for _score, edit, order in sorted(self.seeds, key=lambda seed: seed[0])[:SEEDS]]
         plans = [(edit, order, 4.0) for edit, order in seeds[:1]] + [(edit, order, 2.7) for edit, order in seeds[1:]]
         plans += [(edit, self.failing, 1.9) for edit in self.ranked if edit.rank <= 1.9]
         for first, order, rank in plans:
-            if self.bench.spent > budget:
+            if self.bench.spent > BUDGET:
                 break
             cases = [*order, *(i for i in range(len(self.key.cases)) if i not in order)]
             with self.applied(first) as runs:
-                seconds = [edit for edit in self.edits() if edit.rank <= rank] if runs else []
-                trials = self.trying(seconds, budget)
+                seconds = self.edits(rank) if runs else []
+                trials = self.trying(seconds, BUDGET)
                 second = next((edit for edit in trials if all(map(self.is_right, cases))), None)
                 trials.close()  # type: ignore[attr-defined]
             if second:

@@ -11,6 +11,7 @@ from mlbank.course import hidden, rubric
 from mlbank.course.code import Statement, filled_names, statements_of
 from mlbank.course.notebook import Cell
 
+TITLE = re.compile(r"^#{2,6} +(.*?)(?: *\([\d.]+ ?(?:points?|점)\))? *$", re.MULTILINE)
 GRADED = ("test", "manual", "task")
 
 
@@ -120,10 +121,10 @@ class Lesson:
         cell = self.cells[slot if self.cells[slot].role == "task" else max(slot - 1, 0)]
         return cell.source if cell.role in ("text", "task") and question in self.answer_slot else ""
 
-    def heading(self, question: str) -> str:
-        """The title of a question's prompt, less its points."""
-        titles = re.findall(r"^#{2,6} +(.*?)(?: *\([\d.]+ ?(?:points?|점)\))? *$", self.prompt(question), re.MULTILINE)
-        return titles[-1] if titles else ""
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """The title of each question's prompt, less its points."""
+        return {name: "".join(TITLE.findall(self.prompt(name))[-1:]) for name in self.questions}
 
     @cached_property
     def title(self) -> str:

@@ -84,7 +84,7 @@ def parse(data: bytes) -> tuple[list[Cell], dict[str, Any]]:
     return [
         Cell(
             _text(cell.get("cell_type")),
-            _text(cell.get("source", cell.get("input"))),
+            "" if COACH in _mapping(cell.get("metadata")) else _text(cell.get("source", cell.get("input"))),
             metadata := _mapping(cell.get("metadata")),
             _text(cell.get("id", metadata.get("id"))),
             _mapping(cell.get("attachments")),

@@ -1,9 +1,11 @@
 """What one question of a bank exercise got."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from mlbank.coach.advice import Advice
 from mlbank.coach.calls import Outcome
+from mlbank.coach.recognition import Match, recognise
 from mlbank.judge.key import Key
 from mlbank.judge.reading import Reading
 from mlbank.repair.scripts import Turn
@@ -33,6 +35,11 @@ class Attempt:
     @property
     def passes(self) -> bool:
         return self.credit == 1
+
+    @cached_property
+    def match(self) -> Match | None:
+        """The known mistake behind its results."""
+        return recognise(self.key, self.outcomes) if self.outcomes else None
 
     @property
     def is_function(self) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 from mlbank import Problem
 from mlbank.coach.advice import wrong_entries
 from mlbank.coach.calls import Outcome, error_name
-from mlbank.coach.recognition import recognise
 from mlbank.coach.show import show
 from mlbank.coach.source import Place
 from mlbank.coach.words import _
@@ -43,7 +42,7 @@ class Examination:
         self.coaching = Coaching(space, exercise, self.call)
 
     def run(self) -> Marked:
-        first = self.space.first_reading()
+        first = self.space.first_reading({q.spelled(q.own) for q in self.exercise.questions.values() if q.own})
         first.run(self.ask, self.variables, self.glance)
         readings = [first]
         if doubtful := [name for name in self.attempts if self.deserves_second_reading(first, name)]:
@@ -154,7 +153,7 @@ class Examination:
             return attempts[0]
         # What went wrong with a correct helper in place is the function's own mistake.
         own = [a for a in attempts if not any(b.used and b.turn is a.turn for b in attempts) or a.used]
-        telling = (a for a in own if a.has_value or a.stop or (a.outcomes and recognise(a.key, a.outcomes)))
+        telling = (a for a in own if a.has_value or a.stop or a.match)
         return next(telling, next((a for a in reversed(own) if a.outcomes), own[-1]))
 
     def needs_rehearsal(self, attempt: Attempt) -> bool:
@@ -195,8 +194,6 @@ class Examination:
     def add_advice(self, verdict: Verdict, attempt: Attempt) -> None:
         if not (advice := attempt.advice):
             return
-        if advice.message and not attempt.stop:
-            verdict.message, verdict.mistake = advice.message, advice.mistake
         located = [self.coaching.located(place) for place in advice.places]
         verdict.example, verdict.places = advice.example, [place for _cell, place in located]
         if located and located[0][0] is self.work.homes[attempt.turn.question]:
@@ -221,7 +218,7 @@ class Examination:
                 "`{name}` is not what the question asks for. Keep the given `def` line.", name=attempt.turn.question
             )
             return Verdict(Status.WRONG, message)
-        verdict = diagnose(attempt.key, attempt.outcomes)
+        verdict = diagnose(attempt.key, attempt.outcomes, attempt.advice)
         verdict.message = f"{verdict.message} {wrong_entries(attempt.key, attempt.outcomes[0])}".strip()
         return verdict
 
@@ -290,7 +287,8 @@ def _raised(result: wire.Ran, turn: Turn) -> Verdict:
         message = _("The cell is not valid Python: `SyntaxError: {message}`", message=said)
         verdict = Verdict(Status.ERROR, message, "syntax_error")
     else:
-        verdict = Verdict(Status.ERROR, _("The cell raised `{error}`.", error=f"{error_name(result.error)}: {said}"))
+        said = f"{error_name(result.error)}: {said}"
+        verdict = Verdict(Status.ERROR, _("The cell raised `{error}`.", error=said))
     line, lines = result.line + (turn.statement.line - 1 if turn.statement else 0), turn.cell.cell.source.split("\n")
     if result.line and 0 < line <= len(lines):
         text = lines[line - 1].rstrip()[:1000]

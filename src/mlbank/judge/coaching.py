@@ -5,19 +5,20 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 
 from mlbank.coach import advice as coach
 from mlbank.coach.advice import Advice
-from mlbank.coach.recognition import recognise
+from mlbank.coach.calls import Outcome
 from mlbank.coach.source import Place, Unit
 from mlbank.coach.words import _
 from mlbank.course.folders import PACKAGE
 from mlbank.judge import stand_ins
 from mlbank.judge.attempt import Attempt
+from mlbank.judge.key import Key
 from mlbank.judge.loading import Exercise
 from mlbank.judge.reading import Reading, Workspace
 from mlbank.repair.scripts import Turn
@@ -45,6 +46,13 @@ def coach_catalog(catalog: Mapping[str, str]) -> dict[str, str]:
     return {text: catalog[text] for text in _coach_texts() if text in catalog} if catalog else {}
 
 
+@lru_cache(maxsize=1000)
+def _foreseen(practice: Key, label: str) -> tuple[list[Outcome], int | None, coach.Recognised | None]:
+    """What a known mistake gives on the practice cases, which of them is shown, and what is then said."""
+    ours = next((outcomes for mistake, outcomes in practice.slips if mistake.label == label), [])
+    return (ours, coach.shortest(practice, ours), coach.recognised(practice, ours)) if ours else ([], None, None)
+
+
 class Coaching:
     def __init__(self, space: Workspace, exercise: Exercise, call: Callable[..., Attempt]) -> None:
         self.space, self.work, self.exercise, self.call = space, space.work, exercise, call
@@ -54,14 +62,13 @@ class Coaching:
 
         That saves a second child.
         """
-        name, match = attempt.turn.question, recognise(attempt.key, attempt.outcomes)
+        name, match = attempt.turn.question, attempt.match
         unit = self.definition(name)
         if not (match and match.exact and unit) or attempt.stop or any(o.broken for o in attempt.outcomes):
             return
         practice = self.exercise.practice(name)
-        ours = next((outcomes for mistake, outcomes in practice.slips if mistake.label == match.label), [])
-        index = coach.shortest(practice, ours) if ours else None
-        if index is not None and (advice := coach.at_a_glance(practice, ours, unit)):
+        ours, index, told = _foreseen(practice, match.label)
+        if index is not None and (advice := coach.at_a_glance(practice, told, unit)):
             with suppress(Exhausted):
                 theirs = self.call(attempt.reading, attempt.turn, practice.only(index), attempt.offered).outcomes
                 attempt.advice = advice if list(map(coach.quoted, theirs)) == [coach.quoted(ours[index])] else None

@@ -1,7 +1,7 @@
 """One run of a notebook in a confined child, and what each of its cells did."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -51,8 +51,8 @@ class Workspace:
     model: ModelRun | None  # None while the model answer itself is graded
     collects: bool = False  # What the notebook leaves behind is wanted.
 
-    def first_reading(self) -> "Reading":
-        return Reading(self, scripts.first_reading(self.work))
+    def first_reading(self, makers: Set[str] = frozenset()) -> "Reading":
+        return Reading(self, scripts.first_reading(self.work, makers))
 
     def second_reading(self, questions: Collection[str], first: "Reading") -> "Reading":
         failures = list(first.failures())

@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from mlbank.course.code import Definition, Statement, is_stub_raise
@@ -19,11 +19,13 @@ class Turn(NamedTuple):
     question: str = ""
 
 
-def first_reading(work: Work) -> list[Turn]:
+def first_reading(work: Work, makers: Set[str]) -> list[Turn]:
     """Whole cells in the student's order, as Restart and Run All would run them."""
     banked = work.lesson.banked
     # In an ordinary assignment nbgrader, too, leaves out the cells that are tagged `skip-execution`.
-    skipped = unobservable(work.as_written) if banked else {c for c in work.as_written if work.role(c) == "picture"}
+    skipped = (
+        unobservable(work.as_written, makers) if banked else {c for c in work.as_written if work.role(c) == "picture"}
+    )
     turns = []
     for each in work.as_written:
         turns += [] if each in skipped else [Turn(each, each.cell.source)]

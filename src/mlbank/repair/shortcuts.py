@@ -1,9 +1,9 @@
-"""Which of a bank lesson's pictures and visible checks can be left out, because no later code could tell."""
+"""Which of a bank lesson's cells can be left out, because no later code could tell."""
 
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from mlbank.course.code import RANDOM, Statement
 from mlbank.exercise import STUDENT_ID
@@ -15,11 +15,14 @@ MAX_CELLS = 200  # Past this, the search could take longer than the pictures.
 STATELESS = ("import", "function", "constant", "stub")
 
 
-def unobservable(cells: Sequence[WorkCell]) -> set[WorkCell]:
-    """The cells that carry no marks, bind no name that is read later, and can change no data that is read later."""
+def unobservable(cells: Sequence[WorkCell], makers: Set[str]) -> set[WorkCell]:
+    """The cells that carry no marks, bind no name that is read later, and can change no data that is read later.
+
+    `makers` are the given functions that make numbers of one's own, which the judge runs for itself.
+    """
     if len(cells) > MAX_CELLS:
         return set()
-    optional = {each for each in cells if not each.by_student and each.cell.role in ("picture", "test")}
+    optional = {each for each in cells if _carries_no_marks(each, makers)}
     leads_to: dict[str, list[set[str]]] = defaultdict(list)
     data, code = {RANDOM}, set()
     for each in cells:
@@ -41,6 +44,12 @@ def unobservable(cells: Sequence[WorkCell]) -> set[WorkCell]:
         else:
             needed = needed.difference(*(s.assigned for s in each.statements)) | uses
     return skipped
+
+
+def _carries_no_marks(each: WorkCell, makers: Set[str]) -> bool:
+    if each.by_student or each.cell.role == "given":
+        return all(s.kind == "function" and s.names.binds <= makers and not each.by_student for s in each.statements)
+    return each.cell.role in ("picture", "test")
 
 
 def _free_names(statements: Sequence[Statement]) -> set[str]:

@@ -22,6 +22,7 @@ import msgspec
 import numpy as np
 import numpy.random
 
+from mlbank.coach import errors
 from mlbank.coach.calls import Outcome, call, failure
 from mlbank.coach.data import plain
 from mlbank.coach.practice import Practice, revive
@@ -43,6 +44,7 @@ MAYBE_NEWER = re.compile(r"""\b(f|fr|rf)["']|\btype +\w|\b(def|class) +\w+ *\[""
 def prepare(setup: wire.Setup, shell: Shell) -> None:
     """The part of a child's start that the server can do once for all."""
     shell.warm_up()
+    errors.explain(Outcome(error="Exception"))  # This compiles its patterns.
     np.random.seed(0)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # As on Colab, a pool's workers are forks, which know the notebook's functions. By default they fit the limit.
