@@ -43,12 +43,12 @@ def multipliers(rng: Rng) -> Cases:
     ]
     for position in rng.permutation(len(cases)):
         y, lam, C = cases[position]
-        order, scale = rng.permutation(len(y)), float(rng.integers(1, 4))
+        order, scale = rng.permutation(len(y)), rng.integers(64, 256) / 64
         yield np.array(y, dtype=float)[order], scale * np.array(lam)[order], scale * C
     # One multiplier is below zero, and then one is above the cap, in each position in turn.
     for y, lam in [([1, 1, -1], [-0.125, 1, 0.875]), ([1, -1, 1, -1], [2.125, 1, 0.875, 2])]:
         for shift in range(len(y)):
-            scale = float(rng.integers(1, 4))
+            scale = rng.integers(64, 256) / 64
             yield np.roll(y, shift).astype(float), scale * np.roll(lam, shift), scale * 2
     yield np.array([1.0, -1, -1]), np.ones(3), 3.0
     # Balanced but for rounding, in whatever order the sum is taken.

@@ -4,6 +4,8 @@ import copy
 import json
 from textwrap import dedent
 
+from mlbank.course.notebook import COACH
+
 KERNEL = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"}}
 
 
@@ -54,7 +56,8 @@ def filled(course, name, **answers):
         json.loads((course.root / s / name / f"{name}.ipynb").read_text()) for s in ("release", "source")
     )
     notebook, answers = copy.deepcopy(released), dict(answers)
-    for each, model in zip(notebook["cells"], source["cells"], strict=True):
+    cells = [each for each in notebook["cells"] if COACH not in each["metadata"]]
+    for each, model in zip(cells, source["cells"], strict=True):
         flags = each["metadata"].get("nbgrader", {})
         if flags.get("solution"):
             question = flags["grade_id"].removesuffix("_answer")

@@ -145,7 +145,7 @@ class Edition:
                 self.problems.append(str(problem))
         others = [name for name in self.lesson.questions if name not in questions]
         packed = {"questions": questions, "others": others, "catalog": coach_catalog(self.catalog)}
-        sources = {name: _bare(source) for name, source in coach_sources().items()}
+        sources = {name: source.replace("mlbank.coach", COACH) for name, source in coach_sources().items()}
         data = json.dumps(
             {"start": START, "sources": sources, "packed": packed}, ensure_ascii=False, separators=(",", ":")
         )
@@ -172,16 +172,10 @@ class Edition:
         return f"{self.lesson.prompt(name)}\n{stub if marker else ''}"
 
 
-def _bare(source: str) -> str:
-    """The coach's code less its comments and one-line docstrings, to keep the notebook small."""
-    source = re.sub(r'^ *(#.*|""".*"""(?=\n+ *\S))\n', "", source, flags=re.MULTILINE)
-    return source.replace("mlbank.coach", COACH)
-
-
 def _form(key: Key, asking: str) -> dict[str, Any]:
     """No more than the prompt says, since a size or a list of options could give the answer away."""
     want = key.expected[0]
-    quoted = {word(option) for option in re.findall(r"""["']([^"'\n`]{1,60})["']""", asking)}
+    quoted = {word(a or b) for a, b in re.findall(r"""\"([^"\n`]{1,60})"|`'([^'\n`]{1,60})'`""", asking)}
     if key.question.kind == "choice":
         options = sorted(quoted) if key.options <= quoted else []
         return {"kind": "choice", "options": options, "single": isinstance(want, str)}

@@ -24,7 +24,7 @@ class Opaque:
 
 
 class Unordered(list[Any]):
-    pass  # These are the members of a set.
+    """The members of a set."""
 
 
 class Table:

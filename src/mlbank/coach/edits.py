@@ -175,8 +175,11 @@ class _Editor:
             for other in self.read if isinstance(node, ast.Name) else ():
                 yield self.edit(2.8 if other in self.names else 1.9, "name", node, slot, _name(other, node, ast.Store))
             return
+        # NumPy never finishes reading a list that holds itself.
+        holders = {name.id for part in _containers(parent) for name in loaded(part)}
         for rank, kind, new in self.replacements(node):
-            yield self.edit(rank, kind, node, slot, new)
+            if not (isinstance(new, ast.Name) and new.id in holders):
+                yield self.edit(rank, kind, node, slot, new)
         yield from self.in_place(node)
         if field in ("test", "ifs") or isinstance(parent, ast.BoolOp):
             yield self.edit(2.5, "condition", node, slot, Template("not A", node))
@@ -418,6 +421,14 @@ def _operands(node: ast.BinOp, left: ast.expr, op: ast.operator, right: ast.expr
         )
     if isinstance(left, ast.List) and isinstance(op, ast.Mult) and len(left.elts) == 1:
         yield 1.5, "copy", Template("[A for _ in range(B)]", left.elts[0], right)
+
+
+def _containers(node: ast.AST) -> list[ast.expr]:
+    """What a statement or a call puts its value into."""
+    match node:
+        case ast.Call(ast.Attribute(holder, "append" | "insert" | "add")) | ast.Assign([ast.Subscript(holder)]):
+            return [holder]
+    return []
 
 
 def _keywords(function: str) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -157,19 +158,15 @@ def _numbers_in(value: Any) -> Iterator[float]:
 
 
 def _combined(key: Key, outcomes: Sequence[Outcome]) -> Iterator[Match]:
-    """Two mistakes, of which one only scales the result."""
-    arrays = [numeric(outcome.value) for outcome in outcomes]
-    for scaling in key.known:
-        if scaling.factors:
-            undone = [Outcome(None if a is None else a / f) for a, f in zip(arrays, scaling.factors, strict=True)]
-            marks = traces(key, undone)
-            for other in (each for each in key.known if each.hint != scaling.hint and _fits(key, marks, each)):
-                both = _(
-                    "Two slips together give these results. One: {one} The other: {other}",
-                    one=other.hint,
-                    other=scaling.hint,
-                )
-                yield Match(other.label, both, certain=True, exact=False)
+    """A mistake together with one or two that only scale the result."""
+    arrays, scalings = [numeric(outcome.value) for outcome in outcomes], [each for each in key.known if each.factors]
+    for some in (*combinations(scalings, 1), *combinations(scalings, 2)):
+        products = np.prod([each.factors for each in some], axis=0)
+        marks = traces(key, [Outcome(a if a is None else a / f) for a, f in zip(arrays, products, strict=True)])
+        for other in (each for each in key.known if each not in some and _fits(key, marks, each)):
+            hints = " ".join(f"({number}) {each.hint}" for number, each in enumerate((other, *some), 1))
+            message = _("Your results are what these slips give together. {hints}", hints=hints)
+            yield Match(other.label, message, certain=True, exact=False)
 
 
 def _choice(key: Key, outcome: Outcome) -> Match | None:

@@ -17,7 +17,7 @@ from mlbank.coach.compare import fitted, numeric
 from mlbank.coach.edits import Edit, edits_of, put
 from mlbank.coach.key import Key
 from mlbank.coach.source import Program
-from mlbank.coach.trials import Bench, is_harmless
+from mlbank.coach.trials import Bench, is_harmless, memory_bounded
 
 BUDGET = 1600  # in the bench's units, of which a trial of a short function takes about one
 FOR_SINGLES = 0.7
@@ -51,7 +51,7 @@ class Search:
         bench = self.bench
         if not self.program.units or not is_harmless(self.program):
             return None
-        with _quietly("linalg" in self.program.reach.attributes):
+        with _quietly("linalg" in self.program.reach.attributes), memory_bounded():
             if not bench.define(self.program.units):
                 return None
             # The copy must do what the student's own does, or nothing follows from trying it.

@@ -4,6 +4,7 @@ import ast
 import copy
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from types import ModuleType
 from typing import Any
 
@@ -21,11 +22,12 @@ statistics random copy fractions decimal string re typing dataclasses"""
 HARMFUL = """open exec eval compile __import__ breakpoint input get_ipython globals exit quit save savez savetxt tofile
 to_csv to_excel to_json to_pickle to_parquet dump plot hist"""
 MAX_TICKS = 200_000
+MAX_GROWTH = 2**28  # bytes, for the whole process
 MAX_BYTES = 2**20  # by which one variable may outgrow the inputs
 
 
 class Overrun(BaseException):
-    pass  # The edited code goes on far longer than the student's, or its data grows without end.
+    """The edited code goes on far longer than the student's, or its data grows without end."""
 
 
 def is_harmless(program: Program) -> bool:
@@ -35,6 +37,25 @@ def is_harmless(program: Program) -> bool:
     names = {name.id for unit in program.units for name in loaded(unit.node)} | reach.attributes
     packages = {str(module).partition(".")[0].lstrip("_") for module in modules} - {"main__", "mlbank", "mlbank_coach"}
     return packages <= set(HARMLESS.split()) and names.isdisjoint(HARMFUL.split())
+
+
+@contextmanager
+def memory_bounded() -> Iterator[None]:
+    """One call of a library can fill the memory between two steps. Only Linux can refuse it in time."""
+    try:
+        import resource
+
+        before = resource.getrlimit(resource.RLIMIT_AS)
+        with open("/proc/self/statm") as sizes:
+            limit = int(sizes.read().split()[0]) * resource.getpagesize() + MAX_GROWTH
+        resource.setrlimit(resource.RLIMIT_AS, (limit, before[1]))
+    except (ImportError, OSError, ValueError):
+        yield
+        return
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
 
 
 class Bench:

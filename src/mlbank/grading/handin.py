@@ -51,7 +51,7 @@ def run_models(assignment: Assignment) -> ModelRuns:
         runs[lesson.name] = []
         for edition in lesson.editions:
             space = _workspace(assignment, edition, found, {}, written, None)
-            prove_usable(space.session(None))
+            prove_usable(space.session(None, space.first_reading().turns))
             try:
                 marked = _mark(space, lesson, written)
             except Problem as problem:

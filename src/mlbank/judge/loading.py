@@ -21,9 +21,10 @@ import numpy as np
 
 from mlbank import Problem
 from mlbank.coach.recognition import is_telling
+from mlbank.coach.show import literal
 from mlbank.course.code import filled_names, statements_of
 from mlbank.course.modules import imported
-from mlbank.exercise import AnyQuestion, Case, Function, Question
+from mlbank.exercise import AnyQuestion, Case, Function, Question, Withheld
 from mlbank.judge import packing
 from mlbank.judge.key import Key
 from mlbank.run import arguments
@@ -142,7 +143,7 @@ class Exercise:
 
     def _hidden_cases(self, question: AnyQuestion, secret: str) -> list[list[Case]]:
         """A case that has few forms may come out as it is in the notebook. Then all are drawn again."""
-        public, draws = self.public_cases(question), []
+        public, draws = {*self.public_cases(question), *map(_identity, question.examples)}, []
         for turn in range(MAX_DRAWS):
             groups = _draw(question, f"{secret}:{question.__name__}" + "'" * turn)
             draws.append((sum(_identity(case) in public for cases in groups for case in cases), groups))
@@ -202,7 +203,9 @@ def _seed(text: str) -> int:
 
 
 def _identity(case: Case) -> bytes:
-    return hashlib.sha256(arguments.pack(case)[0]).digest()
+    values = arguments.as_typed(tuple(a.value if isinstance(a, Withheld) else a for a in case))
+    parts = [(a.shape, a.tobytes()) if isinstance(a, np.ndarray) else literal(a) for a in values]
+    return hashlib.sha256(repr(parts).encode()).digest()
 
 
 def _draw(question: AnyQuestion, secret: str) -> list[list[Case]]:

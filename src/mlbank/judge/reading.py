@@ -13,6 +13,7 @@ from mlbank.course.verdicts import Status, Verdict
 from mlbank.exercise import STUDENT_ID
 from mlbank.repair import scripts
 from mlbank.repair.scripts import Turn
+from mlbank.repair.shortcuts import draws
 from mlbank.repair.work import Work, WorkCell
 from mlbank.run import wire
 from mlbank.run.servers import setup_for
@@ -21,7 +22,6 @@ from mlbank.run.watch import Stopped
 
 # Imported once in the server when a lesson uses them. They are safe to fork, and slow to import.
 WARM = ("numpy", "scipy", "pandas", "sklearn", "statsmodels", "sympy", "seaborn", "matplotlib", "unittest")
-DRAWING = {"matplotlib", "pylab", "seaborn", "plot", "hist"}
 
 Result = wire.Ran | Stopped
 
@@ -70,11 +70,13 @@ class Workspace:
             return settings.cell_seconds
         return max(settings.seconds, settings.cell_seconds) if lesson.asserted else settings.seconds
 
-    def session(self, mending: wire.Mending | None) -> Session:
+    def session(self, mending: wire.Mending | None, turns: Sequence[Turn] = ()) -> Session:
         assignment, lesson = self.assignment, self.work.lesson
         statements = [s for each in self.work.mended if each.by_student for s in each.statements]
         preload = {name for s in lesson.statements() for name in s.names.imports if name.partition(".")[0] in WARM}
-        if any(word in statement.source for statement in statements for word in DRAWING):
+        if turns and lesson.banked and not any("matplotlib" in turn.source for turn in turns):
+            preload = {name for name in preload if not name.startswith("matplotlib")}
+        if any(map(draws, statements)):
             preload.add("matplotlib.pyplot")
         begin = wire.Begin(
             self.files,
@@ -111,7 +113,7 @@ class Reading:
         So may `finish`, after the last turn.
         """
         self.places = {each: place for place, each in enumerate(self.space.work.mended)}
-        with self.space.session(self.mending) as self.session:
+        with self.space.session(self.mending, self.turns) as self.session:
             for turns in self._batches(variables):
                 steps = [
                     self._step(turn, after, variables) for turn, after in zip(turns, [*turns[1:], None], strict=True)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Set
 from typing import NamedTuple
 
 from mlbank.course.code import Definition, Statement, is_stub_raise
-from mlbank.repair.shortcuts import unobservable
+from mlbank.repair.shortcuts import idle_imports, unobservable
 from mlbank.repair.work import Work, WorkCell
 
 
@@ -26,9 +26,12 @@ def first_reading(work: Work, makers: Set[str]) -> list[Turn]:
     skipped = (
         unobservable(work.as_written, makers) if banked else {c for c in work.as_written if work.role(c) == "picture"}
     )
+    idle = idle_imports([each for each in work.as_written if each not in skipped]) if banked else set()
     turns = []
     for each in work.as_written:
-        turns += [] if each in skipped else [Turn(each, each.cell.source)]
+        kept = [statement.source for statement in each.statements if statement not in idle]
+        source = each.cell.source if len(kept) == len(each.statements) else "\n".join(kept)
+        turns += [] if each in skipped else [Turn(each, source)]
         turns += (
             [Turn(each, question=each.cell.grade_id)]
             if each.is_check and each.cell.grade_id in work.lesson.asked

@@ -11,6 +11,7 @@ from mlbank.repair.work import WorkCell
 
 # Code that uses one of these can see a name, or an earlier cell, without naming it.
 INTROSPECTION = re.compile(r"globals|locals|vars|dir|eval|exec|get_ipython|__main__|In|Out|_+i*\d*|_[io]h")
+DRAWING = ("matplotlib", "pylab", "seaborn", "plot", "hist")
 MAX_CELLS = 200  # Past this, the search could take longer than the pictures.
 STATELESS = ("import", "function", "constant", "stub")
 
@@ -44,6 +45,24 @@ def unobservable(cells: Sequence[WorkCell], makers: Set[str]) -> set[WorkCell]:
         else:
             needed = needed.difference(*(s.assigned for s in each.statements)) | uses
     return skipped
+
+
+def idle_imports(cells: Sequence[WorkCell]) -> set[Statement]:
+    """The lesson's imports of matplotlib, if none of the cells that are run can tell. A child is quicker without it."""
+    ours = {s for each in cells if not each.by_student for s in each.statements if s.kind == "import" and draws(s)}
+    names = {name for statement in ours for name in statement.names.binds}
+    for s in (s for each in cells for s in each.statements if s not in ours or each.by_student):
+        if (
+            s.kind == "opaque"
+            or draws(s)
+            or any(name in names or INTROSPECTION.fullmatch(name) for name in s.names.reads)
+        ):
+            return set()
+    return ours
+
+
+def draws(statement: Statement) -> bool:
+    return any(word in statement.source for word in DRAWING)
 
 
 def _carries_no_marks(each: WorkCell, makers: Set[str]) -> bool:
