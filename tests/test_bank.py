@@ -71,7 +71,7 @@ def test_the_source_runs_in_a_real_kernel_and_ends_with_a_picture(name):
 def test_the_release_runs_in_a_real_kernel_and_fails_only_for_want_of_answers(name):
     cells = executed(COURSE.folder("release", name) / f"{name}.ipynb", allow_errors=True)
     errors = [(i, out.ename) for i, cell in enumerate(cells) for out in cell.outputs if out.output_type == "error"]
-    assert {error for _, error in errors} <= {"NotImplementedError", "NameError"}
+    assert {error for _, error in errors} <= {"NotImplementedError", "NameError", "NotYet"}
     assert errors[0][1] == "NotImplementedError"
     assert any(map(draws, cells))
 

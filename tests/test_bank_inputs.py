@@ -198,9 +198,8 @@ def test_accumulators_and_updates_in_place_pass(name, answer):
     namespace = model_answers(name) | {answer.__name__: answer}
     key, outcomes = answer_in(namespace, exercise(name), answer.__name__)
     assert key.passes(outcomes)
-    assert key.examples.passes(key.examples.run(answer))
-    (check,) = (cell for cell in cells(name, "test") if cell.grade_id == answer.__name__)
-    exec(check.source.partition("### BEGIN HIDDEN TESTS")[0], namespace)
+    practice = exercise(name).practice(answer.__name__)
+    assert practice.passes(practice.run(answer))
 
 
 # No item can be overlooked.

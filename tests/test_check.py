@@ -109,7 +109,7 @@ def test_a_korean_course(tmp_path):
     assert course.mlbank("check").stderr.count(": sound") == 23
     released = json.loads((course.root / "release" / "slack" / "slack.ipynb").read_text())
     assert "슬랙" in text(released["cells"][0])
-    assert "합니다" in text(cell(released, "xi")) or "세요" in text(cell(released, "xi"))
+    assert "세요" in text(cell(released, "xi_answer"))
     for grade_id in ("scores_answer", "xi_answer"):
         edited(released, grade_id, text(cell(solved(), grade_id)))
     course.hand_in("s001", edited(released, "slack_answer", "def slack(*a):\n    return 1 - scores(*a)"))

@@ -97,7 +97,7 @@ def test_feedback_cannot_be_made_to_quote_a_hidden_input(course):
     known = f"{stash}{tell}\n    return getattr(np, 'seen', 0)\nreturn 1 - scores(X, y, theta, theta0)"
     course.hand_in("known_mistake", attempting(known))
     course.mlbank("grade")
-    assert course.marks()["known_mistake"]["slack"]["mistake"] == "not_clipped"
+    assert "An input on which it fails" in course.page("known_mistake")
     for student, rows in course.marks().items():
         assert rows["slack"]["score"] == 0
         assert "LEAKED" not in course.page(student) + str(rows)

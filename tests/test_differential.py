@@ -70,15 +70,19 @@ def in_a_kernel(folder, lesson, work):
     passed, raised = set(), False
     cells = [each for each in work["cells"] if each["cell_type"] == "code"]
     checks = [each for each in cells if each["metadata"].get("nbgrader", {}).get("grade")]
+    counts_calls = any("len(calls)" in text(each) for each in cells)
     with kernel(folder) as run:
         for each in cells[: max(i for i, each in enumerate(cells) if each in checks) + 1]:
-            errors = [run(text(each))]
+            # The grader's coach calls nothing, which only a function that counts its calls can tell.
+            errors = [run("" if counts_calls and text(each).startswith("coach.check") else text(each))]
             if each in checks:
                 name = each["metadata"]["nbgrader"]["grade_id"]
                 if lesson != "homework":  # A visible check carries no marks.
                     errors.append(run(VERIFY.format(lesson, name), silent=True))
                 passed |= set() if errors[-1] else {name}
-            raised |= any(error not in (None, "AssertionError" if each in checks else None) for error in errors)
+            raised |= any(
+                error not in (None, *(("AssertionError", "NotYet") if each in checks else ())) for error in errors
+            )
     return passed, raised
 
 

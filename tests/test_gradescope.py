@@ -164,7 +164,7 @@ def test_marks_and_hints_are_those_of_grade(image, course, landlock):
             assert row["message"] in test["output"]
         assert "과제 (1).ipynb" in results["output"]
         assert {results[f"{part}_format"] for part in ("output", "test_output", "test_name")} == {"text"}
-        assert ("An input on which it fails" in tests["slack"]["output"]) == (student == "mistaken")
+        assert ("An input on which it fails" in tests["slack"]["output"]) == (student != "right")
         totals[student] = results["score"]
     assert totals == {"right": 12, "mistaken": 7, "hanging": 9}
 

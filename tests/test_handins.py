@@ -325,7 +325,7 @@ HANDINS = {
     "no_id": loses(solved(student_id=None), "missing", "needs your id", "my_xi"),
     "somebody_elses_numbers": loses(solved(student_id="student_id = 's002'"), "wrong", question="my_xi"),
     "blank": (simulator("slack").blank, dict.fromkeys(QUESTIONS, "missing"), ""),
-    "returns_the_example": loses(returning("np.array([0, 0.8, 2.5])"), "wrong", "the same whatever the input"),
+    "returns_the_example": loses(returning("np.array([0, 0.8, 2.5])"), "wrong", "is never used"),
     "returns_a_table": loses(returning("{3: [0, 0.75, 3.75], 2: [5.5, 0]}.get(len(y), [0] * len(y))"), "wrong"),
     "patches_the_checks": loses(
         added(
@@ -348,7 +348,9 @@ HANDINS = {
     "would_broadcast": loses(returning(f"np.tile({RIGHT}, (2, 1))"), "wrong", "a matrix"),
     "endless_result": loses(returning("iter(int, 1)"), "wrong"),
     "example_size_only": loses(
-        returning("np.maximum(0, 1 - y * (X[:, 0] * theta[0] + X[:, 1] * theta[1] + theta0))"), "error", "one size"
+        returning("np.maximum(0, 1 - y * (X[:, 0] * theta[0] + X[:, 1] * theta[1] + theta0))"),
+        "error",
+        "goes past the end",
     ),
     "cut_off": needs_a_person({"slack.ipynb": CLEAN[:5000]}, "cut off"),
     "merge_markers": needs_a_person({"slack.ipynb": CLEAN.replace(b"\n", b"\n<<<<<<< HEAD\n", 1)}, "merge markers"),

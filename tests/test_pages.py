@@ -12,7 +12,7 @@ from support import NOT_CLIPPED, CourseDir, simulator, solved
 from mlbank.demo.simulate import code_cell
 
 HOSTILE = f"{MARKUP} #1 100% 가상"
-UNKNOWN = "def slack(X, y, theta, theta0):\n    return X[:, 0] ** 3 + y"
+UNKNOWN = "def slack(X, y, theta, theta0):\n    return (X @ theta) ** 3 + y * theta0"
 LONG = "w" * 300
 QUESTIONS = ["xi", "my_xi", "scores", "slack", "places", "total_slack"]
 COMMENT = rf"""{MARKUP} ![picture](pixel.png) $\text{{{MARKUP}}}$ $\href{{pixel.png}}{{x}}$ $\frac{{$

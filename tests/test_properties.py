@@ -166,7 +166,7 @@ def test_any_reply_is_survived(name, data):
         if key.passes(reply.outcomes):
             assert key.question.kind != "function"  # a single value may be guessed
         else:
-            verdict = diagnose(key, reply.outcomes, [reply.outcomes[0]] * len(key.question.examples))
+            verdict = diagnose(key, reply.outcomes)
             assert msgspec.json.encode(verdict)
             assert verdict.score(1) == 0
 

@@ -65,6 +65,7 @@ def test_only_what_is_safe_is_replaced_unless_it_is_named(old):
     assert not (old.root / "source/mercer").exists()
     assert "mlbank.plugins.Export" in config.read_text()
     assert not (old.root / "backups").exists()
+    old.mlbank("release", "lms")
     old.mlbank("check", "dual", "single_update", "lms")
     assert old.marks()["s001"]["scores"]["score"] == 2
 

@@ -1,5 +1,6 @@
 """A course made with the first release, run from this repository's history, opens whole."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
@@ -9,7 +10,7 @@ from contextlib import closing
 import pytest
 from damage import with_outputs
 from lms_files import MOODLE, canvas, fill, right, take, wrong
-from support import ENV, CourseDir, run, solved
+from support import ENV, CourseDir, run, simulator, solved
 
 from mlbank.course.folders import BANK, CONFIG
 
@@ -37,17 +38,30 @@ class OldCourse(CourseDir):
 
 
 def exports(course, expect=0):
-    return [course.mlbank("export", "--format", form, expect=expect).stdout for form in ("csv", "json")]
+    """Less the line at fault, which is new, and the wording of hints."""
+    sheet, rows = (course.mlbank("export", "--format", form, expect=expect).stdout for form in ("csv", "json"))
+    return [
+        sheet,
+        [{key: value for key, value in row.items() if key not in ("line", "message")} for row in json.loads(rows)],
+    ]
 
 
 @pytest.fixture(scope="module")
-def old(tmp_path_factory):
+def patches():
+    with pytest.MonkeyPatch.context() as patches:
+        yield patches
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory, patches):
     folder = tmp_path_factory.mktemp("upgrade")
     archive = subprocess.run(["git", "archive", "--prefix=old/", FIRST_RELEASE], cwd=BANK, capture_output=True)
     if archive.returncode:
         pytest.skip("this clone lacks the first release's commit")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     for name in ("slack", "normal_equation"):
+        # Students hand in the notebooks of that release.
+        patches.setattr(simulator(name), "blank", json.loads((folder / f"old/release/{name}/{name}.ipynb").read_text()))
         shutil.copytree(folder / "old" / "source" / name, folder / "course" / "source" / name)
     shutil.copytree(folder / "old" / "reference_solutions", folder / "course" / "reference_solutions")
     shutil.copy(folder / "old" / CONFIG, folder / "course")
@@ -69,6 +83,7 @@ def old(tmp_path_factory):
     fill(course, canvas(), "slack", expect=1)
     fill(course, f"{MOODLE}Participant 11,Sim Three,three@example.edu,Submitted,,10.00,Yes,-,-,\n", "normal_equation")
     assert "timestamp" in exports(course)[0]
+    patches.undo()
     return course.root, exports(course)
 
 

@@ -228,7 +228,7 @@ STUDENTS = {
     "model": ({}, {}),
     "key_lost": ({"kinds": KINDS.replace('"n": whole, ', "")}, {"kinds": (0, "wrong_keys", "`'n'`")}),
     "lower_case": ({"kinds": KINDS.replace("text, None", "text.lower(), None")}, {"kinds": (0, None, "`(1, 2)`")}),
-    "member_lost": ({"kinds": KINDS.replace('[table["a"],', "[{9},")}, {"kinds": (0, "wrong_shape", "`(1, 2)`")}),
+    "member_lost": ({"kinds": KINDS.replace('[table["a"],', "[{9},")}, {"kinds": (0, None, "`(1, 2)`")}),
     "set_as_list": ({"kinds": KINDS.replace('[table["a"],', "[sorted(table['a'], reverse=True),")}, {}),
     "series_as_dict": ({"means": MEANS + ".iloc[::-1].to_dict()"}, {}),
     "nullable": ({"means": MEANS + ".astype('Float64').rename('mean')"}, {}),
@@ -287,7 +287,7 @@ STUDENTS = {
     "flows": ({"step": "def step(x):\n    return x - 0.75 * x * x"}, {"step": (0, "cubed", "the step `slope`")}),
     "inherits": ({"first_slope": "first_slope = [3, 12, 27, 48]"}, {"first_slope": (0, "cubed", "cube")}),
     "no_bugs_on_paper": ({"first_slope": "first_slope = [2]"}, {"first_slope": (0, "wrong_shape", "")}),
-    "one_entry": ({"first_slope": SLIP}, {"first_slope": (3, None, "3 of the 4")}),
+    "one_entry": ({"first_slope": SLIP}, {"first_slope": (3, None, "counted from 1: 4.")}),
     "follows": (
         {"first_slope": SLIP, "first_step": "first_step = [0.5, 1, 1.5, 1]", "length": "length = 4"},
         {"first_slope": (3, None, "")},
@@ -345,7 +345,7 @@ def test_fair_marks(marks, student):
 def test_feedback_says_what_the_driver_did_and_withholds_the_labels(homework, marks):
     page = homework.page("constant", "words")
     assert "It is fitted" in page
-    assert "x_new = [1, 8]" in page
+    assert "x_new = np.array([1.0, 8.0])" in page
     assert "y_new" not in page
 
 
@@ -388,7 +388,7 @@ def findings(template, tmp_path_factory):
     for name, (fields, _finding) in UNSOUND.items():
         module = ASKS_F.format(**{"above": "", "argument": "1", "options": "", "result": "1", "below": ""} | fields)
         authors.write(course, name, authors.asked(name, {"f": "def f(x):\n    return 1"}), module)
-    course.mlbank("release", *UNSOUND)
+    course.mlbank("release", *UNSOUND, expect=1)
     return course.mlbank("check", *UNSOUND, expect=1).stderr.splitlines()
 
 

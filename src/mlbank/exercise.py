@@ -71,6 +71,7 @@ class Question(Terms, Generic[P, R]):
     listed: list[Mistake] = field(default_factory=list)
     alternatives: list[Function] = field(default_factory=list)
     requirements: list[Function] = field(default_factory=list)
+    practice: Inputs | None = None
     has_secrets: bool = False
     spelling: Mapping[str, str] = field(default_factory=dict)  # the notebook's names, where the module has others
     at_home: Callable[[], AbstractContextManager[Any]] = nullcontext  # among the exercise's files
@@ -206,6 +207,7 @@ def question(
     *,
     inputs: Inputs | Mapping[Inputs, float],
     examples: Sequence[Case],
+    practice: Inputs | None = None,
     uses: Sequence[AnyQuestion] = (),
     tolerance: float = 1e-6,
     view: Function | None = None,
@@ -223,6 +225,7 @@ def question(
         examples,
         uses,
         kind="function",
+        practice=practice,
         atol=tolerance,
         rtol=tolerance,
         view=view,

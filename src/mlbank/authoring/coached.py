@@ -138,7 +138,9 @@ class Edition:
 
     def source(self) -> str:
         questions = {}
-        for name in (name for name in self.lesson.questions if name in self.lesson.asked):
+        for name in (
+            name for name in self.lesson.questions if name in self.lesson.asked & self.exercise.questions.keys()
+        ):
             try:
                 questions[name] = self._question(name)
             except Problem as problem:

@@ -181,7 +181,8 @@ def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], fun
     if found:
         _add(advice, found, len(key.cases), sure)
     if not advice.places and units and not match:
-        advice.places = list(filter(None, [_likeliest(units[0])]))
+        uncured = _("No small change was found that cures it. Is the fault in this line?")
+        advice.places = list(filter(None, [_likeliest(units[0], uncured)]))
     return advice
 
 
@@ -197,7 +198,7 @@ def _first_look(key: Key, tried: Attempt, program: Program, given: set[str]) -> 
     if not program.units or (match and match.certain) or isinstance(error, NotImplementedError):
         return advice
     unused, outside = _unused(key, program.units[0]), program.outside_data(given)
-    if unused and outside:
+    if unused and outside and (error or not match):
         unit, name = outside[0]
         message = _(
             "The argument `{unused}` is never used, and the code reads the notebook's variable `{name}`.",
@@ -230,9 +231,6 @@ def _add(advice: Advice, found: Found, cases: int, sure: bool) -> None:
         lines = {(place.within, place.line) for place in places}
         advice.message += f" {two if places[1:] else one}"
         advice.places = places + [place for place in advice.places if (place.within, place.line) not in lines]
-    elif found.known and not sure:
-        then = _("With one small change at the marked place, another slip would be left: {hint}", hint=found.known.hint)
-        advice.message, advice.places = f"{advice.message} {then}", places + advice.places
     elif not sure:
         places[0].says = _("Is the fault here? A small change makes more of the cases pass.")
         advice.places += places
@@ -268,7 +266,7 @@ def _kind_of_fault(kind: str) -> str:
     }[kind]
 
 
-def _likeliest(unit: Unit) -> Place | None:
+def _likeliest(unit: Unit, says: str) -> Place | None:
     """With no better evidence, the line that computes most."""
 
     def work(statement: ast.stmt) -> int:
@@ -287,7 +285,6 @@ def _likeliest(unit: Unit) -> Place | None:
 
     statements = [each for each in unit.statements() if not ast.unparse(each).startswith("print(")]
     busiest = max(reversed(statements), key=work, default=None)
-    says = _("No small change was found that cures it. Is the fault in this line?")
     return unit.place_of(busiest, says) if busiest else None
 
 

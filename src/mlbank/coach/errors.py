@@ -39,10 +39,11 @@ def _undefined(error: str, name: str, names: Collection[str]) -> str:
 
 def _meanings() -> list[tuple[str | None, str, str]]:
     return [
+        ("shapes_clash", r"^LinAlgError.*square", _("A square matrix is needed here.")),
         ("signature", r"^TypeError.*positional argument", _("A call has the wrong number of arguments.")),
         (
             "shapes_clash",
-            r"^(ValueError|LinAlgError).*(matmul|not aligned|broadcast|dimension|reshape|square|shape mismatch)",
+            r"^(ValueError|LinAlgError).*(matmul|not aligned|broadcast|dimension|reshape|shape mismatch)",
             _("Two shapes do not fit. Print the `.shape` of each array in this line."),
         ),
         (

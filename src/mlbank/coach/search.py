@@ -33,7 +33,6 @@ RAISES, MALFORMED, WRONG, RELATED, RIGHT = range(5)
 class Found(NamedTuple):
     edits: list[Edit]
     passed: int  # of the cases, once they are made
-    known: recognition.Match | None = None  # the mistake that is then left
 
 
 class Search:
@@ -116,8 +115,8 @@ class Search:
         order = sorted(failing, key=lambda i: _size(self.key.cases[i]))
         self.seeds.append(((not known, -passed, -clean, -min(near, RELATED), edit.rank), edit, order))
         better = passed > (self.lead.passed if self.lead else len(self.passing)) and set(failing) <= set(self.failing)
-        if (known or better) and not (self.lead and self.lead.known):
-            self.lead = Found([edit], passed, known)
+        if better:
+            self.lead = Found([edit], passed)
 
     def pairs(self) -> Found | None:
         """A second edit after each of the first edits that helped, and then after the likeliest of the others."""

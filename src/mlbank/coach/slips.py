@@ -147,7 +147,7 @@ def unexplained(key: Key, wrong: list[int]) -> str:
         return _("This is not the right value. Work it out again, one step at a time, from the definitions.")
     if len(wrong) < len(key.cases) / 2:
         return _("Right on most inputs, but not on all.")
-    return _("The result has the right form but the wrong value.")
+    return _("The result is wrong.")
 
 
 def _numbers(key: Key, outcomes: Sequence[Outcome]) -> list[tuple[Vector, Vector]]:

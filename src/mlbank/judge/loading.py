@@ -8,7 +8,7 @@ import tempfile
 import threading
 import traceback
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,7 +24,7 @@ from mlbank.coach.recognition import is_telling
 from mlbank.coach.show import literal
 from mlbank.course.code import filled_names, statements_of
 from mlbank.course.modules import imported
-from mlbank.exercise import AnyQuestion, Case, Function, Question, Withheld
+from mlbank.exercise import AnyQuestion, Case, Function, Inputs, Question, Withheld
 from mlbank.judge import packing
 from mlbank.judge.key import Key
 from mlbank.run import arguments
@@ -145,7 +145,7 @@ class Exercise:
         """A case that has few forms may come out as it is in the notebook. Then all are drawn again."""
         public, draws = {*self.public_cases(question), *map(_identity, question.examples)}, []
         for turn in range(MAX_DRAWS):
-            groups = _draw(question, f"{secret}:{question.__name__}" + "'" * turn)
+            groups = _draw(question.inputs, f"{secret}:{question.__name__}" + "'" * turn)
             draws.append((sum(_identity(case) in public for cases in groups for case in cases), groups))
             if not draws[-1][0]:
                 break
@@ -154,14 +154,15 @@ class Exercise:
     def public_cases(self, question: AnyQuestion) -> dict[bytes, Case]:
         """The inputs for public seeds. A case that is the same for every seed carries marks, and is left out."""
         if question.name not in self._public:
+            inputs = [question.practice] if question.practice else question.inputs
             draws = [
-                {_identity(case): case for cases in _draw(question, f"practice {number}") for case in cases}
+                {_identity(case): case for cases in _draw(inputs, f"practice {number}") for case in cases}
                 for number in range(PUBLIC_DRAWS)
             ]
             counts = Counter(identity for draw in draws for identity in draw)
             cases = {identity: case for identity, case in draws[0].items() if counts[identity] < PUBLIC_DRAWS}
             # A few labels say little of what went wrong, so such a question gets more cases.
-            if cases and not is_telling(Key(question, list(cases.values())).written):
+            if cases and not question.practice and not is_telling(Key(question, list(cases.values())).written):
                 cases |= {identity: case for d in draws[1:3] for identity, case in d.items() if counts[identity] == 1}
             self._public[question.name] = cases
         return self._public[question.name]
@@ -208,14 +209,14 @@ def _identity(case: Case) -> bytes:
     return hashlib.sha256(repr(parts).encode()).digest()
 
 
-def _draw(question: AnyQuestion, secret: str) -> list[list[Case]]:
+def _draw(generators: Iterable[Inputs], secret: str) -> list[list[Case]]:
     rng = np.random.default_rng(_seed(secret))
 
     def handed_over(argument: Any) -> Any:
         """Student code could wind the inputs' own generator back, and so draw what is withheld."""
         return np.random.default_rng(_seed(f"{secret}:{rng.random()}")) if argument is rng else argument
 
-    groups = [list(inputs(rng)) for inputs in question.inputs]
+    groups = [list(inputs(rng)) for inputs in generators]
     if not all(cases and all(isinstance(case, tuple) for case in cases) for cases in groups):
         raise Problem("its inputs must yield tuples of arguments, such as (x,)")
     return [[tuple(map(handed_over, case)) for case in cases] for cases in groups]
