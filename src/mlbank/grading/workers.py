@@ -7,10 +7,11 @@ import signal
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
+from multiprocessing.sharedctypes import Synchronized
 from typing import Any
 
 from mlbank import Problem
@@ -101,7 +102,9 @@ def _spread(
 _assignments: dict[str, Assignment] = {}
 
 
-def _start_worker(assignments: Sequence[Assignment]) -> None:
+def _start_worker(assignments: Sequence[Assignment], jobs: int, started: "Synchronized[int]") -> None:
+    if jobs == processors():
+        _keep_to_one_core(started)
     _assignments.update((assignment.name, assignment) for assignment in assignments)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -112,6 +115,13 @@ def _start_worker(assignments: Sequence[Assignment]) -> None:
         os._exit(1)
 
     threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _keep_to_one_core(started: "Synchronized[int]") -> None:
+    """A worker, its servers and their children take turns, and forking costs less where they share a core."""
+    with started.get_lock(), suppress(OSError, AttributeError):  # Only Linux has these calls.
+        os.sched_setaffinity(0, [sorted(os.sched_getaffinity(0))[started.value]])
+        started.value += 1
 
 
 def _run_locally(function: Callable[..., Any], name: str, *arguments: Any) -> Any:
@@ -125,7 +135,8 @@ def _pool(assignments: Sequence[Assignment], jobs: int) -> Iterator[Workers]:
 
     def submit(function: Callable[..., Any], assignment: Assignment, *arguments: Any) -> "Future[Any]":
         if not pools:
-            pools.append(ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (assignments,)))
+            context = multiprocessing.get_context("fork")
+            pools.append(ProcessPoolExecutor(jobs, context, _start_worker, (assignments, jobs, context.Value("i", 0))))
         try:
             return pools[0].submit(_run_locally, function, assignment.name, *arguments)
         except BrokenExecutor:
