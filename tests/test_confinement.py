@@ -9,7 +9,8 @@ from damage import edited
 from support import ENV, CourseDir, needs_confinement, run, simulator, solved
 from trespass import attempting, attempts, hand_in_all, listeners, runners
 
-from mlbank.course.folders import BANK
+from mlbank.course.folders import BANK, Course
+from mlbank.judge.trusted import open_exercise
 from mlbank.run import confine
 
 pytestmark = [needs_confinement, pytest.mark.xdist_group("confinement")]
@@ -82,15 +83,17 @@ def test_without_landlock_grade_refuses_and_check_runs(course):
 
 
 def test_feedback_cannot_be_made_to_quote_a_hidden_input(course):
-    """Only hidden inputs have eight points in the plane, and each hand-in tries to show them."""
-    stash = "if len(y) == 8:\n    open('seen', 'w').write('LEAK' + 'ED')\n    np.seen = 'LEAK' + 'ED'\n"
+    """Each hand-in knows a hidden input when it sees one, and tries to tell of it."""
+    hidden = open_exercise(Course(course.root), "slack", Course(course.root).secret()).key("slack").cases[0]
+    is_hidden = f"if X[0, 0] == {float(hidden[0][0, 0])!r}:"
+    stash = f"{is_hidden}\n    open('seen', 'w').write('LEAK' + 'ED')\n    np.seen = 'LEAK' + 'ED'\n"
     course.hand_in("file", attempting(f"{stash}return open('seen').read() if os.path.exists('seen') else 0"))
     course.hand_in("memory", attempting(f"{stash}return getattr(np, 'seen', 0)"))
-    course.hand_in("message", attempting("if len(y) == 8:\n    raise ValueError('LEAK' + 'ED')"))
+    course.hand_in("message", attempting(f"{is_hidden}\n    raise ValueError('LEAK' + 'ED')"))
     course.hand_in(
-        "type", attempting("if len(y) == 8:\n    raise type('LEAK' + 'ED', (Exception,), {'__module__': 'builtins'})")
+        "type", attempting(f"{is_hidden}\n    raise type('LEAK' + 'ED', (Exception,), {{'__module__': 'builtins'}})")
     )
-    course.hand_in("printed", attempting("if len(y) == 8:\n    return print('LEAK' + 'ED')"))
+    course.hand_in("printed", attempting(f"{is_hidden}\n    return print('LEAK' + 'ED')"))
     course.hand_in("later_cell", edited(attempting(f"{stash}return 0"), "places_answer", "raise ValueError(np.seen)"))
     # This is a known mistake on every hidden input, and tells of them when it is asked an example.
     tell = f"if np.array_equal(X, {simulator('slack').questions['slack'].examples[0][0].tolist()}):"

@@ -185,7 +185,7 @@ class Examination:
     def absence(self, name: str) -> str:
         cell = self.work.answer_to(name)
         if cell is None:
-            return _("This question was not answered.")
+            return _("No answer was written.")
         near = [each for each in cell.fills if each.casefold() == name.casefold()]
         other = _("`{near}` is defined, but capital letters count.", near=near[0]) if near else ""
         undefined = _("Your cell does not define `{name}`, so there is no answer to mark.", name=name)

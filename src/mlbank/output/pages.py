@@ -59,7 +59,7 @@ def _mathml(latex: str, options: dict[str, Any]) -> str:
     # Jupyter takes these spellings, and the library only their equivalents.
     known = re.sub(r"(\\(?:begin|end))\{(?:aligned|align|eqnarray\*?)\}", r"\1{align*}", latex)
     known = re.sub(r"(\\math(?:bb|bf|cal)) +(\w)", r"\1{\2}", known)
-    known = re.sub(r"\\[Bb]igg?[lr]?(?=\\)", "", known).replace(":=", "≔")
+    known = re.sub(r"\\[Bb]igg?[lr]?(?=[\\()])", "", known).replace(":=", "≔")
     known = re.sub(r"(\\(?:log|exp|sin|cos|det)) +(?=\w)", r"\1\\, ", known)
     try:
         math = convert_to_element(known, display="block" if options["display_mode"] else "inline")
