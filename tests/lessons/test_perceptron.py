@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import Perceptron
+
+from mlbank.course.folders import BANK, Course
+from mlbank.judge.trusted import open_exercise
+
+lesson = reference("perceptron")
+
+
+def test_the_worked_example_and_the_pass_on_paper():
+    X, y = np.array([[1, 1, 2], [1, -1, -1]]), np.array([1, 0])
+    theta, errors = lesson.one_pass(X, y, np.array([-1, 1, -1]))
+    assert (theta.tolist(), errors, X[1] @ theta) == ([0, 2, 1], 1, -3)
+    assert lesson.answer("theta_after").tolist() == [1, 0, 2]
+
+
+def test_training_agrees_with_scikit_learn():
+    # The first label is 0, since scikit-learn takes the opening tie for an error with either label.
+    rng = np.random.default_rng(0)
+    y = np.resize([0.0, 1], 30)
+    for gap in (0.5, 4):
+        X = lesson.with_ones(rng.normal(size=(30, 3)) + gap * y[:, None])
+        model = Perceptron(fit_intercept=False, shuffle=False, tol=None, max_iter=20).fit(X, y)
+        assert np.allclose(lesson.train(X, y)[0], model.coef_[0])
+
+
+def test_pushes_counts_the_updates():
+    for x, y, theta in lesson.cases("pushes"):
+        assert lesson.pushes(x, y, theta) == lesson.one_pass(np.tile(x, (20, 1)), np.full(20, y), theta)[1]
+
+
+def test_the_limit_agrees_with_scipy_and_holds():
+    for X, u in lesson.cases("error_limit"):
+        nearest = np.linalg.norm(np.outer(X @ u, u) / (u @ u), axis=1).min()
+        assert np.isclose(lesson.error_limit(X, u), cdist(X, [0 * u], "sqeuclidean").max() / nearest**2)
+        assert sum(lesson.train(X, 1.0 * (X @ u > 0))[1]) <= lesson.error_limit(X, u) + 1e-9
+
+
+def test_the_counterexample():
+    before = np.array([1, 2, -1])
+    after, _ = lesson.one_pass(np.array([[1, -1, 1]]), np.ones(1), before)
+    for point in np.random.default_rng(0).integers(-8, 4, size=(300, 2)):
+        x = np.array([1, *point])
+        assert (lesson.wrong_before(point) and lesson.right_after(point)) == (x @ before >= 0 > x @ after)
+
+
+def test_xor_cycles_with_four_errors():
+    X, y = np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]]), np.array([0, 1, 1, 0])
+    theta, _ = lesson.train(X, y)
+    again, errors = lesson.one_pass(X, y, theta)
+    assert (again.tolist(), errors) == (theta.tolist(), 4)
+
+
+@pytest.mark.parametrize("rows", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
+@pytest.mark.parametrize(("name", "shared"), [("one_pass", 2), ("train", 2), ("error_limit", 1)])
+def test_no_row_can_be_overlooked(name, shared, rows):
+    question = getattr(lesson, name)
+
+    def on_some(*case):
+        return question(*(a[rows] if i < shared and len(a) > 1 else a for i, a in enumerate(case)))
+
+    exercise = open_exercise(Course(BANK), "perceptron", "tests")
+    keys = (exercise.drawn(name, f"secret {n}") for n in range(50))
+    assert not any(key.passes(key.run(on_some)) for key in keys)
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("perceptron") == set()
