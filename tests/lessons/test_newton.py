@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy import optimize
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
+
+from mlbank.course.folders import BANK, Course
+from mlbank.judge.trusted import open_exercise
+
+lesson = reference("newton")
+
+
+def iterates(slope, curvature, steps):
+    return [optimize.newton(slope, 1.0, curvature, maxiter=k + 1, disp=False) for k in range(steps)]
+
+
+def test_the_worked_example_and_the_steps_on_paper():
+    t = np.array([1, *iterates(lambda t: 1 - np.exp(t), lambda t: -np.exp(t), 3)])
+    assert t.round(3).tolist() == [1, 0.368, 0.06, 0.002]
+    assert (1 - np.exp(t[:3])).round(3).tolist() == [-1.718, -0.445, -0.062]
+    assert np.diff(t).round(3).tolist() == [-0.632, -0.308, -0.058]
+    assert np.allclose(lesson.two_steps(), iterates(lambda t: 3 / t - 1, lambda t: -3 / t**2, 2))
+
+
+@pytest.mark.parametrize(("X", "y", "theta"), lesson.cases("gradient"))
+def test_derivatives_and_the_step_agree_with_finite_differences(X, y, theta):
+    slope = optimize.approx_fprime(theta, lambda t: -log_loss(y, expit(X @ t), normalize=False))
+    H = np.atleast_2d(optimize.approx_fprime(theta, lambda t: lesson.gradient(X, y, t)))
+    assert np.allclose(lesson.gradient(X, y, theta), slope, atol=1e-5)
+    assert np.allclose(lesson.hessian(X, theta), H, atol=1e-5)
+    assert np.allclose(slope + H @ (lesson.newton_step(X, y, theta) - theta), 0, atol=1e-4)
+
+
+def test_both_methods_agree_with_scikit_learn():
+    X, y = lesson.data(np.random.default_rng(0), 3, 12, 2)
+    best = LogisticRegression(C=1e12, fit_intercept=False, tol=1e-10).fit(X, y).coef_[0]
+    (fast, few), (slow, many) = lesson.newton(X, y, 1e-5), lesson.ascent(X, y, 0.2, 1e-5)
+    assert np.allclose([fast, slow], best, atol=1e-4)
+    assert few < many
+
+
+def test_newton_converges_on_the_hidden_inputs():
+    for seed in range(500):
+        assert all(lesson.newton(*case)[1] < 10 for case in lesson.with_tolerances(np.random.default_rng(seed)))
+
+
+def test_new_units_only_rescale_the_weight():
+    X, y = lesson.SMALL
+    metres = centimetres = np.zeros(2)
+    for _ in range(3):
+        metres, centimetres = lesson.newton_step(X, y, metres), lesson.newton_step(X * [1, 100], y, centimetres)
+    assert np.allclose(centimetres * [1, 100], metres)
+
+
+def test_the_endless_start():
+    def there_and_back(t):
+        return lesson.newton_step(np.ones((2, 1)), np.array([0, 1]), np.array([t]))[0] + t
+
+    assert np.isclose(lesson.endless_start(), optimize.brentq(there_and_back, 1, 3))
+
+
+@pytest.mark.parametrize("rows", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
+@pytest.mark.parametrize(
+    ("name", "shared"), [("gradient", 2), ("hessian", 1), ("newton_step", 2), ("newton", 2), ("ascent", 2)]
+)
+def test_no_row_can_be_overlooked(name, shared, rows):
+    question = getattr(lesson, name)
+
+    def on_some(*case):
+        return question(*(a[rows] if i < shared and len(a) > 1 else a for i, a in enumerate(case)))
+
+    exercise = open_exercise(Course(BANK), "newton", "tests")
+    keys = (exercise.drawn(name, f"secret {n}") for n in range(20))
+    assert not any(key.passes(key.run(on_some)) for key in keys)
+
+
+def test_small_edits_lose_marks():
+    # These differ only where a computed norm equals the tolerance to the last bit.
+    assert surviving_edits("newton") == {
+        "newton: while np.linalg.norm(gradient(X, y, theta)) >= tol:",
+        "ascent: if np.linalg.norm(slope) < tol:",
+    }
