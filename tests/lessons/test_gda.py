@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy.optimize import brentq
+from scipy.stats import multivariate_normal, norm
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from mlbank.course.folders import BANK, Course
+from mlbank.judge.trusted import open_exercise
+
+lesson = reference("gda")
+
+
+def fitted(X, y):
+    return LinearDiscriminantAnalysis(solver="lsqr").fit(X, y)
+
+
+def test_the_estimates_and_theta_agree_with_scikit_learn():
+    for X, y in lesson.cases("shared_covariance")[:3]:
+        lda, (phi, mu0, mu1), Sigma = fitted(X, y), lesson.class_estimates(X, y), lesson.shared_covariance(X, y)
+        assert np.isclose(phi, lda.priors_[1])
+        assert np.allclose([mu0, mu1], lda.means_)
+        assert np.allclose(Sigma, lda.covariance_)
+        assert np.allclose(lesson.logistic_form(phi, mu0, mu1, Sigma), np.r_[lda.intercept_, lda.coef_[0]])
+
+
+def test_the_five_points():
+    lda = fitted(*lesson.FIVE)
+    assert np.allclose(lesson.answer("estimates"), [lda.priors_[1], *lda.means_[:, 0], lda.covariance_.item()])
+    assert np.allclose(lesson.answer("estimates"), [0.6, 2, 7, 5.6])
+
+
+def test_the_log_odds_agree_with_scipy():
+    for X, phi, mu0, mu1, Sigma in lesson.cases("log_odds"):
+        ratio = multivariate_normal(mu1, Sigma).logpdf(X) - multivariate_normal(mu0, Sigma).logpdf(X)
+        assert np.allclose(lesson.log_odds(X, phi, mu0, mu1, Sigma), ratio + np.log(phi / (1 - phi)))
+
+
+def test_the_worked_example():
+    densities = norm.pdf(1.5, [0, 2])
+    products = densities * [0.75, 0.25]
+    assert densities.round(4).tolist() == [0.1295, 0.3521]
+    assert products.round(4).tolist() == [0.0971, 0.0880]
+    assert round(products[1] / products.sum(), 3) == 0.475
+
+
+def test_a_larger_prior_moves_the_boundary_towards_class_0():
+    for _, *clouds in lesson.cases("logistic_form"):
+        change = lesson.logistic_form(0.9, *clouds) - lesson.logistic_form(0.5, *clouds)
+        assert change[0] > 0
+        assert np.allclose(change[1:], 0)
+
+
+@pytest.mark.parametrize("z", [6.5, 10.9, 11.1, 20, 1000])
+def test_a_far_point_passes_just_when_scikit_learn_errs(z):
+    lda = fitted(np.c_[[0, 1, 2, 4, 6, z]], [0, 0, 0, 1, 1, 1])
+    assert lesson.still_right(z, *lesson.far_point.on) == (lda.predict([[4]])[0] == 0) == (z > 11)
+
+
+def test_the_crossings_agree_with_scipy():
+    roots = [brentq(lambda x: norm.logpdf(x) - norm.logpdf(x, 3, 2), *ends) for ends in [(-9, 0), (0, 9)]]
+    assert np.allclose(lesson.answer("crossings"), roots)
+
+
+@pytest.mark.parametrize("part", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
+def test_a_loop_over_some_of_the_rows_loses_marks(part):
+    def means(X, y):
+        return y.mean(), X[y == 0][part].sum(axis=0) / sum(y == 0), X[y == 1][part].sum(axis=0) / sum(y == 1)
+
+    def covariance(X, y):
+        return sum(np.outer(r, r) for r in lesson.residuals(X, y)[part]) / len(y)
+
+    def odds(X, *model):
+        result = np.zeros(len(X))
+        result[part] = lesson.log_odds(X, *model)[part]
+        return result
+
+    exercise = open_exercise(Course(BANK), "gda", "tests")
+    for question, answer in {"class_estimates": means, "shared_covariance": covariance, "log_odds": odds}.items():
+        for secret in range(20):
+            key = exercise.drawn(question, f"secret {secret}")
+            assert not key.passes(key.run(answer))
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("gda") == set()
