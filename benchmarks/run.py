@@ -97,7 +97,7 @@ def a_class(folder: Path) -> None:
     row("`try`; `autograde` of one", seconds(root, f"mlbank try {notebook}", 5), stock.autograde_one)
     numpy = seconds(root, "python -c __import__('numpy')", 21)
     row("`--help`; `import numpy`", seconds(root, "mlbank --help", 21), numpy)
-    row("`list`, 23 assignments; `import numpy`", seconds(BANK, "mlbank list", 21), numpy)
+    row("`list`, the whole bank; `import numpy`", seconds(BANK, "mlbank list", 21), numpy)
 
 
 def _other_commands(folder: Path, root: Path, count: int, stock: Stock) -> None:

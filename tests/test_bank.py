@@ -22,7 +22,7 @@ NAMES = COURSE.assignments()
 
 
 def test_check_passes():
-    assert run(BIN / "mlbank", "check", cwd=BANK).stderr.count(": sound") == len(NAMES) == 23
+    assert run(BIN / "mlbank", "check", cwd=BANK).stderr.count(": sound") == len(NAMES) == 33
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -43,7 +43,7 @@ def test_each_mistake_and_method_as_a_confined_hand_in(name):
                 if kind == "alternatives":
                     assert mark.status == "correct", (given, mark)
                 elif given:
-                    assert mark.score == 0, (given, mark)
+                    assert mark.score == 0 or (question.by_entry and mark.score < mark.max_score), (given, mark)
                     # On few numbers, an inherited mistake may give what another does.
                     may_meet = question.own or given not in question.listed
                     assert mark.verdict.mistake == given.label or (may_meet and mark.verdict.mistake), (given, mark)

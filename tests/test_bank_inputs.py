@@ -38,6 +38,9 @@ def parameters(question):
 # A single label is a Python int, which may serve as an index. An array of labels holds floats, so that
 # `np.zeros_like(y)` can hold a real number for each point.
 WHOLE = {
+    "cross_validation.confusion": {"classes"},
+    "cross_validation.fold_numbers": {"n", "k"},
+    "cross_validation.winner_errors": {"m"},
     "double_descent.errors_at_size": {"p"},
     "gradient_sign.changes": {"y"},
     "gradient_sign.directions": {"y"},

@@ -38,8 +38,8 @@ def test_the_whole_bank_composes_in_either_order(tmp_path, language):
 
 def test_each_question_alone_brings_what_it_needs(course):
     bank, names = Course(BANK), []
-    for turn in range(10):
-        lessons = {name: list(compose.take(bank, name, []).lesson.questions) for name in NAMES}
+    lessons = {name: list(compose.take(bank, name, []).lesson.questions) for name in NAMES}
+    for turn in range(max(map(len, lessons.values()))):
         names.append(f"turn_{turn}")
         course.mlbank("new", names[-1], *sources(*(f"{name}:{q[turn]}" for name, q in lessons.items() if q[turn:])))
     course.mlbank("check", *names)

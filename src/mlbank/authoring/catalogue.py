@@ -9,7 +9,12 @@ from mlbank.course.listing import listings
 
 def page(course: Course) -> str:
     """docs/catalogue.md"""
-    lines = ["# Catalogue", "", "The assignments in teaching order. Each name opens the notebook that students get."]
+    lines = [
+        "# Catalogue",
+        "",
+        "The assignments in teaching order. Each name opens the notebook that students get. The minutes are estimates.",
+        "[A twelve-week plan](plan.md) makes homeworks of them.",
+    ]
     part = None
     for item in listings(course):
         if item.part != part:
@@ -18,11 +23,12 @@ def page(course: Course) -> str:
                 "",
                 f"## {part}",
                 "",
-                "| assignment | teaches | minutes | points |",
-                "| --- | --- | ---: | ---: |",
+                "| assignment | teaches | level | after | minutes | points |",
+                "| --- | --- | --- | --- | ---: | ---: |",
             ]
         link = f"[`{item.name}`](../release/{item.name}/{item.name}.ipynb)"
-        lines.append(f"| {link} | {item.teaches} | {item.minutes} | {item.points:g} |")
+        after = ", ".join(f"`{name}`" for name in item.after)
+        lines.append(f"| {link} | {item.teaches} | {item.level} | {after} | {item.minutes} | {item.points:g} |")
     return "\n".join(lines) + "\n"
 
 

@@ -16,6 +16,8 @@ class Listing(NamedTuple):
     minutes: int | None
     part: str
     teaches: str
+    level: str
+    after: list[str]
 
 
 def listings(course: Course) -> list[Listing]:
@@ -31,5 +33,6 @@ def listings(course: Course) -> list[Listing]:
             points += sum(cell.points for cell in cells if cell.role in ("test", "manual", "task"))
             facts = metadata.get("mlbank", facts)
         order, part, teaches = facts.get("order", UNORDERED), facts.get("part", ""), facts.get("teaches", "")
-        found.append(Listing(order, name, points, facts.get("minutes"), part, teaches))
+        level, after = facts.get("level", ""), facts.get("after", [])
+        found.append(Listing(order, name, points, facts.get("minutes"), part, teaches, level, after))
     return sorted(found, key=lambda listing: listing[:2])
