@@ -164,6 +164,9 @@ HANDINS = {
     "given_code_edited": keeps(
         edited(returning(f"math.cos(0) * ONE * {RIGHT}"), "given_setup", "import math\nONE = 1\nnp = None"), EDITED
     ),
+    "imported_before_the_lesson_and_then_overwritten": keeps(
+        added(added(solved(), "import numpy as np", before="given_setup"), "np = None", before="slack_answer")
+    ),
     "own_numbers_edited": keeps(edited(solved(), "given_my_numbers", "def my_numbers(i):\n    return 0"), EDITED),
     "blank_copy_after": keeps(duplicated(solved(), "slack_answer", STUB), "more than once"),
     "blank_copy_before": keeps(duplicated(solved(), "slack_answer", STUB, offset=0)),

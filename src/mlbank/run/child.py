@@ -137,7 +137,7 @@ class Kernel:
                 stack.enter_context(self.mender.running(step))
             if step.source and shell.compile.by_lesson:
                 guarded = step.author == "test" and self.begin.guard
-                stack.enter_context(self.guard.test_cell() if guarded else self.guard.lesson_cell())
+                stack.enter_context(self.guard.test_cell() if guarded else self.guard.lesson_cell(step.source))
                 if guarded:
                     shell.let_inspect(step.source)
             error = shell.execute(step.source, step.last) if step.source else None

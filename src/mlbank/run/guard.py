@@ -8,6 +8,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from mlbank.coach.calls import Sink
+from mlbank.course.code import statements_of
 from mlbank.run.shell import Shell
 from mlbank.run.wire import Begin
 
@@ -47,7 +48,7 @@ class Guard:
                     live[name] = value
 
     @contextmanager
-    def lesson_cell(self) -> Iterator[None]:
+    def lesson_cell(self, source: str = "") -> Iterator[None]:
         """Whatever a cell of the lesson's binds or patches is from then on the original."""
         self.restore_libraries()
         before = dict(self.names)
@@ -55,8 +56,11 @@ class Guard:
         self._remember_libraries()
         for name in before.keys() - self.names.keys():
             self.originals.pop(name, None)
+        # An import changes nothing where the student made it first, and is the lesson's even so.
+        statements = statements_of(source) if "import" in source and (self.begin.guard or self.begin.mending) else ()
+        imported = {name for statement in statements if statement.kind == "import" for name in statement.names.binds}
         for name, value in self.names.items():
-            if value is not before.get(name) and name.strip("_0123456789"):
+            if (name in imported or value is not before.get(name)) and name.strip("_0123456789"):
                 self.originals.pop(name, None)
                 self.originals |= {name: value} if is_code(value) else {}
 
