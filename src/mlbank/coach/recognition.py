@@ -161,7 +161,7 @@ def _combined(key: Key, outcomes: Sequence[Outcome]) -> Iterator[Match]:
     """A mistake together with one or two that only scale the result."""
     arrays, scalings = [numeric(outcome.value) for outcome in outcomes], [each for each in key.known if each.factors]
     for some in (*combinations(scalings, 1), *combinations(scalings, 2)):
-        products = np.prod([each.factors for each in some], axis=0)
+        products = np.prod(np.array([each.factors for each in some]), axis=0)
         marks = traces(key, [Outcome(a if a is None else a / f) for a, f in zip(arrays, products, strict=True)])
         for other in (each for each in key.known if each not in some and _fits(key, marks, each)):
             hints = " ".join(f"({number}) {each.hint}" for number, each in enumerate((other, *some), 1))

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from edits import surviving_edits
+from references import reference
+from scipy import stats
+from scipy.optimize import approx_fprime
+from scipy.special import expit
+from sklearn.linear_model import PoissonRegressor
+
+lesson = reference("glm")
+
+
+def test_the_worked_example():
+    eta, y = -2, np.linspace(0, 3, 7)
+    assert np.allclose(np.exp(eta * y + np.log(-eta)), stats.expon(scale=0.5).pdf(y))
+    assert round(-np.log(-eta), 2) == -0.69
+    assert -1 / eta == stats.expon(scale=0.5).mean()
+
+
+def test_the_forms_give_scipys_distributions():
+    eta, a = lesson.answer("coin")
+    assert np.allclose([-a, eta - a], stats.bernoulli(0.8).logpmf([0, 1]))
+    eta, a, log_b = lesson.answer("bell")
+    assert np.allclose([log_b, log_b + 2 * eta - a], stats.norm([0, 3]).logpdf(2))
+    etas = np.linspace(-9, 9, 11)
+    assert np.allclose(etas - lesson.bernoulli_a(etas), stats.bernoulli(expit(etas)).logpmf(1))
+
+
+def test_the_log_likelihood_and_its_gradient_agree_with_scipy():
+    def oracle(theta, X, y):
+        return stats.poisson.logpmf(y, np.exp(X @ theta)).sum()
+
+    for X, y, theta in lesson.cases("poisson_gradient"):
+        assert np.isclose(lesson.poisson_log_likelihood(X, y, theta), oracle(theta, X, y))
+        assert np.allclose(lesson.poisson_gradient(X, y, theta), approx_fprime(theta, oracle, 1e-7, X, y), atol=1e-3)
+
+
+def test_the_fit_and_the_two_groups_agree_with_scikit_learn():
+    X, y = np.column_stack([np.ones(6), [-1, -1, -1, -1, 1, 1]]), np.array([0.0, 1, 2, 5, 11, 25])
+    best = PoissonRegressor(alpha=0, fit_intercept=False, tol=1e-10).fit(X, y).coef_
+    assert np.allclose(lesson.fit_poisson(X, y, np.full(500, 0.01)), best)
+    assert np.allclose(lesson.answer("two_groups"), best)
+
+
+@pytest.mark.parametrize("part", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
+@pytest.mark.parametrize(
+    ("name", "shortened"),
+    [("poisson_log_likelihood", {0, 1}), ("poisson_gradient", {0, 1}), ("fit_poisson", {0, 1}), ("fit_poisson", {2})],
+)
+def test_overlooking_examples_or_steps_loses_marks(name, shortened, part):
+    right = getattr(lesson, name)
+    assert not all(
+        np.allclose(right(*(a[part] if i in shortened and len(a) > 1 else a for i, a in enumerate(case))), right(*case))
+        for case in lesson.cases(name)
+    )
+
+
+def test_small_edits_lose_marks():
+    assert surviving_edits("glm") == set()
