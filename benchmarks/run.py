@@ -153,9 +153,9 @@ def huge(folder: Path) -> None:
 
 
 def a_term(folder: Path) -> None:
-    """A thousand students hand in each of the first twelve lessons."""
+    """A thousand students hand in each of the first twelve lessons that are not advanced."""
     root, twin = (Path(tempfile.mkdtemp(dir=folder)) for _ in range(2))
-    names = [listing.name for listing in listings(Course(BANK))][:12]
+    names = [listing.name for listing in listings(Course(BANK)) if listing.level != "advanced"][:12]
     for name in names:
         make_course(root, name, stock=False)
         make_course(twin, name, stock=True)
