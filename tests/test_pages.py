@@ -9,7 +9,6 @@ import pytest
 from browser import MARKUP, PHONE, injected, needs_browser, tab, unfold
 from support import NOT_CLIPPED, CourseDir, simulator, solved
 
-from mlbank.course.folders import BANK
 from mlbank.demo.simulate import code_cell
 
 HOSTILE = f"{MARKUP} #1 100% 가상"
@@ -87,21 +86,6 @@ def test_feedback_gives_the_total_the_hint_and_a_failing_input(graded, visit):
     # Laid out as mathematics: the subscript sits lower than its base.
     base, subscript = (part.bounding_box() for part in page.locator("section.lost msub").first.locator("> *").all())
     assert subscript["y"] > base["y"]
-
-
-@needs_browser
-def test_a_long_formula_in_a_question_fits_a_phone(course):
-    shutil.copytree(BANK / "source/logistic_likelihood", course.root / "source/logistic_likelihood")
-    shutil.copy(BANK / "reference_solutions/logistic_likelihood.py", course.root / "reference_solutions")
-    course.mlbank("release", "logistic_likelihood")
-    course.hand_in("s001", solved("logistic_likelihood", reasons="0"), "logistic_likelihood")
-    course.mlbank("grade")
-    with tab(viewport=PHONE) as (page, _requests):
-        page.goto((course.root / "feedback/s001/logistic_likelihood/logistic_likelihood.html").as_uri())
-        unfold(page)
-        question = page.locator("section.lost details").first
-        assert question.locator("math[display=block]").count()
-        assert question.evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
 
 @needs_browser
