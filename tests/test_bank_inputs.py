@@ -1,24 +1,20 @@
 """The arguments that students' functions are given: real numbers are floats, and no item can be overlooked."""
 
 import inspect
-from functools import cache, partial, wraps
+from functools import partial, wraps
 
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from overlooking import SECRETS, exercise, keys, lucky, lucky_rows
 
 from mlbank.course.folders import BANK, Course
 from mlbank.course.notebook import read_cells
-from mlbank.judge.trusted import answer_in, open_exercise
+from mlbank.exercise import Withheld
+from mlbank.judge.trusted import answer_in
 
 COURSE = Course(BANK)
 NAMES = COURSE.assignments()
-SECRETS = [f"secret {n}" for n in range(200)]
-
-
-@cache
-def exercise(name):
-    return open_exercise(COURSE, name, "tests")
 
 
 def functions(name):
@@ -35,29 +31,21 @@ def parameters(question):
 
 # Real numbers are floats.
 
-# A single label is a Python int, which may serve as an index. An array of labels holds floats, so that
-# `np.zeros_like(y)` can hold a real number for each point.
-WHOLE = {
-    "cross_validation.confusion": {"classes"},
-    "cross_validation.fold_numbers": {"n", "k"},
-    "cross_validation.winner_errors": {"m"},
-    "double_descent.errors_at_size": {"p"},
-    "gradient_sign.changes": {"y"},
-    "gradient_sign.directions": {"y"},
-    "kernel_trick.polynomial_kernel": {"degree"},
-    "lms.gradient_descent": {"steps"},
-    "single_update.update": {"y"},
-}
 
+def mistyped(question, arguments):
+    """The parameters that are not given floats, unless the reference declares an int or a generator.
 
-def mistyped(name, question, arguments):
-    """The parameters that are not given an int, if they are whole by nature, or else floats."""
-    whole = WHOLE.get(f"{name}.{question.name}", ())
-    return {
-        f"{question.name}: {parameter}"
-        for parameter, value in arguments
-        if not (type(value) is int if parameter in whole else callable(value) or np.asarray(value).dtype == float)
-    }
+    A single label is a Python int, which may serve as an index. An array of labels holds floats, so that
+    `np.zeros_like(y)` can hold a real number for each point.
+    """
+    declared = inspect.get_annotations(question.reference)
+
+    def fits(parameter, value):
+        if declared.get(parameter) in (int, np.random.Generator):
+            return type(value) is declared[parameter]
+        return callable(value) or isinstance(value, Withheld) or np.asarray(value).dtype == float
+
+    return {f"{question.name}: {parameter}" for parameter, value in arguments if not fits(parameter, value)}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -65,15 +53,15 @@ def test_hidden_inputs_and_examples_are_floats(name):
     for question in functions(name).values():
         hidden = [case for secret in SECRETS[:20] for case in exercise(name).drawn(question.name, secret).cases]
         for case in (*question.examples, *hidden):
-            assert mistyped(name, question, zip(parameters(question), case, strict=False)) == set()
+            assert mistyped(question, zip(parameters(question), case, strict=False)) == set()
 
 
-def watched(name, question, function):
+def watched(question, function):
     names = parameters(question)
 
     @wraps(function)
     def checked(*args, **kwargs):
-        assert mistyped(name, question, [*zip(names, args, strict=False), *kwargs.items()]) == set()
+        assert mistyped(question, [*zip(names, args, strict=False), *kwargs.items()]) == set()
         return function(*args, **kwargs)
 
     return checked
@@ -89,7 +77,7 @@ def test_visible_checks_and_pictures_pass_floats(name):
         pyplot.close("all")
         for question in functions(name).values():
             if cell.grade_id == f"{question.name}_answer":
-                namespace[question.name] = watched(name, question, namespace[question.name])
+                namespace[question.name] = watched(question, namespace[question.name])
 
 
 # Right answers that fill an array like one of their arguments, or update one in place.
@@ -207,26 +195,6 @@ def test_accumulators_and_updates_in_place_pass(name, answer):
 
 # No item can be overlooked.
 
-PARTS = {"first": slice(1), "last": slice(-1, None), "all but first": slice(1, None), "all but last": slice(-1)}
-
-
-def part_of(part, items):
-    """A single item is kept, so that an answer is caught by its value and not by an empty array."""
-    return items[PARTS[part]] if np.ndim(items) and len(items) > 1 else items
-
-
-@cache
-def keys(name, question):
-    return [exercise(name).drawn(question, secret) for secret in SECRETS]
-
-
-def lucky(name, question, answer_for):
-    """For each part on which the answer earns its marks, the number of secrets on which it does."""
-    answers = {part: answer_for(partial(part_of, part)) for part in PARTS}
-    counts = {part: sum(key.passes(key.run(a)) for key in keys(name, question)) for part, a in answers.items()}
-    return {part: count for part, count in counts.items() if count}
-
-
 # For each question that reduces over the rows of its arguments, the parameters that share each kind of row.
 ITEMS = {
     "bias_variance.bias_squared": ["predictions"],
@@ -264,15 +232,10 @@ ITEMS = {
 }
 
 
-def on_some_rows(question, shortened, some):
-    names = parameters(question)
-    return lambda *case: question(*(some(a) if p in shortened else a for p, a in zip(names, case, strict=True)))
-
-
 @pytest.mark.parametrize(("where", "rows"), [(where, rows) for where in ITEMS for rows in ITEMS[where]])
 def test_an_answer_that_overlooks_rows_fails(where, rows):
     name, question = where.split(".")
-    assert lucky(name, question, partial(on_some_rows, functions(name)[question], rows.split())) == {}
+    assert lucky_rows(name, question, rows) == {}
 
 
 # Each of these answers makes one of its reductions over only `some` of the items, and the others in full.
