@@ -2,79 +2,26 @@
 
 import numpy as np
 
-from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
+from mlbank.exercise import Matrix, Vector, by_hand, choice, question
+
+from .shared.margins import (
+    EXAMPLES,
+    as_a_column,
+    labelled_points,
+    point_by_point,
+    scores,
+    scores_theta0_outside,
+    unsigned,
+)
 
 FIVE = np.array([[3, 3], [2, 2], [1, 1.5], [1, 2], [2, 3]]), np.array([1, 1, -1, 1, -1]), np.array([1, 1]), -3
-
-EXAMPLES = [
-    (np.array([[4.0, 1], [1, 1], [3, 2]]), np.array([1.0, -1, -1]), np.array([2.0, -1]), -1.25),
-    (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([1.0, 2, 2]), -0.5),
-]
-
-
-def labelled_points(rng: Rng) -> Cases:
-    for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
-        y = rng.permutation(np.resize([-1.0, 1], n))
-        yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
-    # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
-    edge = rng.integers(2, 9)
-    X = edge + np.array([[2], [0.5], [0.25], [0], [-1.5], [-2], [0.75]])
-    yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
-
-
-@question(inputs=labelled_points, examples=EXAMPLES)
-def scores(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    return y * (X @ theta + theta0)
-
-
-@scores.alternative
-def point_by_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> list[float]:
-    return [label * (np.dot(theta, x) + theta0) for x, label in zip(X, y, strict=True)]
-
-
-@scores.alternative
-def as_a_column(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    return np.diag(y) @ (X @ theta[:, None] + theta0)
-
-
-@scores.mistake
-def scores_theta0_outside(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."""
-    return y * (X @ theta) + theta0
+P, Q = (np.array([1]), -2), (np.array([1]), -3)
 
 
 @scores.mistake
 def scores_divided_by_norm(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
     """This is a distance: it is divided by ‖θ‖. Scores and slacks are not, and change when θ is scaled."""
     return scores(X, y, theta, theta0) / np.linalg.norm(theta)
-
-
-@scores.mistake
-def unsigned(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    """Your scores are never negative, so they cannot show that a point is on the wrong side."""
-    return abs(X @ theta + theta0)
-
-
-scores.mistake_table(
-    labels_ignored=(lambda X, theta, theta0: X @ theta + theta0,
-        'The labels play no part, so a negative point on its own side gets a negative score. What turns "which side" '
-        'into "its own side"?'),
-    minus_theta0=(lambda X, y, theta, theta0: y * (X @ theta - theta0),
-        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
-    theta0_dropped=(lambda X, y, theta: y * (X @ theta),
-        "θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."),
-    sign_only=(lambda scores: np.sign(scores),
-        "Only the sign is left. That is enough for a prediction, but a score must also say how far."),
-    summed=(lambda X, y, theta, theta0: float(y @ (X @ theta + theta0)),
-        "The scores are added into one number. A matrix product with y does that; each point needs its own."),
-)  # fmt: skip
-
-scores.bug_table(
-    elementwise=(lambda X, y, theta, theta0: y * (X * theta + theta0),
-        "`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."),
-    column_times_row=(lambda X, y, theta, theta0: y * (X @ theta[:, None] + theta0),
-        "A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."),
-)  # fmt: skip
 
 
 @question(inputs=labelled_points, examples=EXAMPLES, uses=[scores])
@@ -92,8 +39,8 @@ def by_clipping(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
     return np.clip(1 - as_a_column(X, y, theta, theta0), 0, None)
 
 
-xi = slack.by_hand(on=FIVE, decimals=2)
-my_xi = slack.by_hand(own="my_numbers", decimals=2)
+xi = slack.by_hand(on=FIVE, decimals=2, by_entry=True)
+my_xi = slack.by_hand(own="my_numbers", decimals=2, by_entry=True)
 
 
 @slack.mistake
@@ -158,7 +105,7 @@ slack.bug_table(
 )  # fmt: skip
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def places() -> list[str]:
     return ["misclassified", "safe", "boundary", "inside"]
 
@@ -192,3 +139,37 @@ total_slack.mistake_table(
     counts_violations=("c", "A point just inside the margin owes very little. How many of those fit into this total?"),
     no_link=("d", "There is a link. What is the least that a misclassified point adds to the total?"),
 )  # fmt: skip
+
+
+@by_hand()
+def upset() -> list[list[float]]:
+    return [[1.75, -1], [1.9, -1], [2.5, 1]]
+
+
+def as_data(pairs: Matrix) -> tuple[Matrix, Vector]:
+    return pairs[:, :1], pairs[:, 1]
+
+
+@upset.requires_secretly
+def labelled(pairs: Matrix) -> bool:
+    """Each pair is a position and then a label, and a label is +1 or −1."""
+    return bool(np.all(abs(pairs[:, 1]) == 1))
+
+
+@upset.requires_secretly
+def p_is_perfect(pairs: Matrix) -> bool:
+    """Under P, one of your scores is not above 0. Where is P's boundary, and which side is positive?"""
+    return bool(np.all(scores(*as_data(pairs), *P) > 0))
+
+
+@upset.requires_secretly
+def q_errs(pairs: Matrix) -> bool:
+    """Under Q, none of your scores is below 0. Where do the two classifiers disagree?"""
+    return bool(np.any(scores(*as_data(pairs), *Q) < 0))
+
+
+@upset.requires_secretly
+def q_owes_less(pairs: Matrix) -> bool:
+    """Q's total slack is not smaller than P's. Which points owe less under Q than under P, and by how much?"""
+    # A tie must not be won by rounding.
+    return bool(slack(*as_data(pairs), *Q).sum() < slack(*as_data(pairs), *P).sum() - 1e-12)

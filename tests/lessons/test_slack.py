@@ -1,8 +1,16 @@
+import itertools
+
 import numpy as np
+import pytest
+from damage import saved
 from edits import surviving_edits
 from references import reference
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("slack")
 
@@ -41,6 +49,46 @@ def test_own_numbers_never_change():
         [1, 1],
         -4,
     )
+
+
+def score(question, value):
+    notebook = solved("slack", **{question: f"{question} = {value}"})
+    record = record_of(assignment("slack"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return next(mark.score for mark in record.marks if mark.question == question)
+
+
+def test_an_upset_is_what_scikit_learn_calls_one():
+    found = 0
+    for x in itertools.combinations_with_replacement([0.5, 1.25, 1.75, 2, 2.5, 3.5], 3):
+        for y in itertools.product([-1, 1], repeat=3):
+            p, q = (np.array([*x, 9, -9]) - boundary for boundary in (2, 3))  # it needs both classes
+            labels = [*y, 1, -1]
+            expected = min(labels * p) > 0 > min(labels * q) and hinge_loss(labels, q) < hinge_loss(labels, p)
+            assert all(holds(np.column_stack([x, y])) for holds in lesson.upset.requirements) == expected
+            found += expected
+    assert found == 1
+
+
+@pytest.mark.parametrize(
+    ("pairs", "marks"),
+    [
+        ([(2.99, 1), (1.6, -1), (1.6, -1)], 2),
+        ([[2.1, 1], [1.3, -1], [1.7, -1]], 0),  # a tie, but for rounding
+        ([[2, 1], [1.9, -1], [1.9, -1]], 0),  # on P's boundary
+        ([[3, 1], [1.9, -1], [1.9, -1]], 0),  # on Q's boundary
+        ([[2.5, 0.1], [1.9, -1], [1.9, -1]], 0),
+        ([[2.5, 1], [1.9, -1], [1.9, -1], [1.9, -1]], 0),
+    ],
+)
+def test_any_upset_passes_and_near_misses_do_not(pairs, marks):
+    assert score("upset", pairs) == marks
+
+
+@pytest.mark.parametrize(
+    ("question", "guess", "marks"), [("xi", [0] * 5, 0.8), ("my_xi", [0] * 4, 0.5), ("places", ["safe"] * 4, 0.5)]
+)
+def test_a_constant_guess_earns_less_than_half(question, guess, marks):
+    assert score(question, guess) == pytest.approx(marks)
 
 
 def test_small_edits_lose_marks():
