@@ -291,7 +291,7 @@ intercept.bug_table(
 )  # fmt: skip
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def multipliers() -> list[float]:
     return [5, 0, 5, 0]
 
@@ -360,3 +360,49 @@ errors.mistake_table(
     lower_bound=("c", "Can a point with a zero or a free multiplier be misclassified? And must a capped one be?"),
     support_means_misclassified=("d", "That is the number of support vectors. What is the score of a free one?"),
 )
+
+
+SEVEN = (
+    np.array([[1, 4], [3, 4], [6, 4], [2, 2], [5, 2], [4, 1.5], [3, 6]]),
+    np.array([1, 1, 1, -1, -1, 1, 1]),
+    np.array([0, 1]),
+    -3,
+    2,
+)
+SLIGHT = 1.001e-3  # the prompt's 0.001, and room for rounding
+
+
+@by_hand(on=SEVEN)
+def other_multipliers(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> list[float]:
+    return [1, 0, 0, 2, 1, 2, 0]
+
+
+@other_multipliers.requires
+def point_2_kept(lam: Vector, X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> bool:
+    """Point 2 still pushes, so these multipliers do not show that it can be deleted."""
+    return bool(abs(lam[1]) <= SLIGHT)
+
+
+@other_multipliers.requires
+def out_of_range(lam: Vector, X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> bool:
+    """A multiplier is negative, or above C. The equations have many solutions, and only some stay in range."""
+    return bool(lam.min() >= -SLIGHT and lam.max() <= C + SLIGHT)
+
+
+@other_multipliers.requires
+def wrong_group(lam: Vector, X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> bool:
+    """A multiplier does not fit its point's score. Work out the seven scores first: which leave you no choice?"""
+    s = y * (X @ theta + theta0)
+    return bool(np.all(lam[s > 1] <= SLIGHT) and np.all(lam[s < 1] >= C - SLIGHT))
+
+
+@other_multipliers.requires
+def unbalanced(lam: Vector, X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> bool:
+    """The two classes do not carry equal weight. Every support vector counts in that sum."""
+    return bool(abs(lam @ y) <= SLIGHT)
+
+
+@other_multipliers.requires
+def another_theta(lam: Vector, X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> bool:
+    """Your multipliers build a different θ. Each coordinate of θ gives an equation, even one that is 0."""
+    return bool(abs((lam * y) @ X - theta).max() <= SLIGHT)

@@ -1,9 +1,13 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import exercise
 from references import reference
 from sklearn.svm import SVC
 
+from mlbank.coach.calls import Outcome
 from mlbank.course.folders import BANK
 from mlbank.course.notebook import read_cells
 
@@ -50,15 +54,53 @@ def test_groups_support_and_intercept_agree_with_scikit_learn():
     assert lesson.intercept(X, y, lam, svm.coef_[0], 2, 1e-6) == pytest.approx(svm.intercept_[0], abs=1e-5)
 
 
-def test_the_given_solver_agrees_with_scikit_learn_and_needs_only_the_support_vectors():
-    namespace = {"np": np}
+def test_the_pictures_three_trainings_agree_with_scikit_learn():
+    given = {"np": np}
     cells = read_cells(BANK / "source" / "support_vectors" / "support_vectors.ipynb")
-    exec(next(cell.source for cell in cells if "def train(" in cell.source), namespace)
-    svm, expected = trained(X, y, 1)
-    lam, theta = namespace["train"](X, y, 1)
-    keep = lesson.is_support(lam, 1e-6)
-    assert np.allclose(lam, expected, atol=1e-4)
-    assert np.allclose([theta, namespace["train"](X[keep], y[keep], 1)[1]], svm.coef_, atol=1e-4)
+    exec(next(cell.source for cell in cells if "cloud_lam = " in cell.source), given)
+    keep = np.full(24, True)
+    for lam, theta in zip(given["cloud_lam"], given["cloud_theta"], strict=True):
+        data = given["cloud_X"][keep], given["cloud_y"][keep]
+        svm, expected = trained(*data, 2)
+        assert np.allclose([*lam[keep], *theta], [*expected, *svm.coef_[0]], atol=1e-3)
+        assert lesson.intercept(*data, lam[keep], theta, 2, 1e-6) == pytest.approx(svm.intercept_[0], abs=1e-3)
+        keep &= lam == 0
+
+
+def test_the_seven_points_have_the_same_line_without_point_2():
+    X, y, theta, theta0, C = lesson.SEVEN
+    for keep in (np.arange(7), np.arange(7) != 1):
+        svm, _ = trained(X[keep], y[keep], C)
+        assert np.allclose([*svm.coef_[0], *svm.intercept_], [*theta, theta0], atol=1e-5)
+
+
+def is_optimal(lam):
+    """Whether the multipliers are allowed, and their dual objective reaches the primal's minimum."""
+    X, y, theta, theta0, C = lesson.SEVEN
+    primal = theta @ theta / 2 + C * np.maximum(0, 1 - y * (X @ theta + theta0)).sum()
+    dual = lam.sum() - np.sum(((lam * y) @ X) ** 2) / 2
+    return bool(lam.min() >= 0 and lam.max() <= C and abs(lam @ y) < 1e-9 and abs(primal - dual) < 1e-9)
+
+
+def test_exactly_the_optimal_multipliers_without_point_2_pass():
+    key = exercise("support_vectors").key("other_multipliers")
+    reported = np.array([0.5, 0.5, 0, 5 / 3, 4 / 3, 2, 0])
+    assert is_optimal(reported)
+    assert not key.passes([Outcome(reported)])
+    family = [np.array([1 - t, 0, t, 2 - 5 * t / 3, 1 + 5 * t / 3, 2, 0]) for t in np.arange(-2, 11) / 10]
+    assert sum(map(is_optimal, family)) == 7
+    grid = [np.insert(np.array(lam, dtype=float), 1, 0) for lam in product(range(3), repeat=6)]
+    # These meet both equations, and break only the rule for point 6 or point 7.
+    X, y, theta, *_ = lesson.SEVEN
+    near = []
+    for sixth, seventh in [(1.0, 0.0), (2.0, 0.1)]:
+        lam = np.array([0, 0, 0.25, 0, 0, sixth, seventh])
+        A = np.vstack([X.T * y, y])
+        lam[[0, 3, 4]] = np.linalg.solve(A[:, [0, 3, 4]], [*theta, 0] - A @ lam)
+        assert 0 <= lam.min() <= lam.max() <= 2
+        near.append(lam)
+    for lam in family + grid + near:
+        assert key.passes([Outcome(lam)]) == is_optimal(lam)
 
 
 def test_own_numbers_obey_the_kkt_conditions_and_no_mistake_is_right():
