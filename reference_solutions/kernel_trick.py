@@ -323,3 +323,51 @@ far_apart.mistake_table(
     vanishing=("c", "An inner product can be near 0 although neither vector is. Work out K(x, x) to find the length."),
     unbounded=("d", "Work out K(x, x) and K(z, z). How far apart can two vectors of those lengths be?"),
 )
+
+
+def pairs_and_weights(rng: Rng) -> Cases:
+    for d in (2, 1, 3, 5, 8):
+        yield rng.normal(size=d), rng.normal(size=d), rng.uniform(1.2, 1.8)
+    yield rng.uniform(0.5, 1.5, size=60), rng.uniform(-0.5, 1.5, size=60), rng.uniform(0.2, 0.4)
+    # A coordinate of 0, and a kernel value below 0.
+    yield np.array([rng.uniform(5, 9), 0, 2]), np.array([-1.0, 3, 1]), 0.5
+
+
+@question(inputs=pairs_and_weights, examples=[(*EXAMPLES[0], 3.0), (*EXAMPLES[1], 0.5)])
+def subset_kernel(x: Vector, z: Vector, a: float) -> float:
+    return float(np.prod(1 + a**2 * x * z))
+
+
+@subset_kernel.alternative
+def one_coordinate_at_a_time(x: Vector, z: Vector, a: float) -> float:
+    total = 1.0
+    for i in range(len(x)):
+        total += total * (a * x[i]) * (a * z[i])
+    return total
+
+
+@subset_kernel.alternative
+def by_size_of_subset(x: Vector, z: Vector, a: float) -> float:
+    return float(np.poly(-x * z) @ a ** (2 * np.arange(len(x) + 1)))
+
+
+subset_kernel.mistake_table(
+    weight_once=(lambda x, z, a: subset_kernel(x, z, a**0.5),
+        "Only one of the two points carries the weight a. Both go through the same map."),
+    weight_ignored=(lambda x, z: subset_kernel(x, z, 1), "The argument `a` has no effect."),
+    weight_outside=(lambda x, z, a: a**2 * subset_kernel(x, z, 1),
+        "Every subset gets the same weight. The weight should depend on the size of the subset."),
+    empty_subset_lost=(lambda subset_kernel: subset_kernel - 1, "One feature is missing: that of the empty subset."),
+    whole_set_only=(lambda x, z, a: np.prod(a**2 * x * z),
+        "This is the term of just one subset, the one with every coordinate. A coordinate may also be left out."),
+    single_coordinates_only=(lambda x, z, a: 1 + a**2 * x @ z,
+        "Subsets of two or more coordinates are missing. Write out all four terms for d = 2."),
+    polynomial=(lambda x, z, a: (1 + a**2 * x @ z) ** len(x),
+        "This is a polynomial kernel, whose features include squares. A subset holds each coordinate at most once."),
+    summed=(lambda x, z, a: np.sum(1 + a**2 * x * z),
+        "Nothing in your result mixes two coordinates. Compare it with the four terms for d = 2."),
+    features_summed_first=(lambda x, z, a: np.prod(1 + a * x) * np.prod(1 + a * z),
+        "Every feature of x meets every feature of z here. An inner product pairs only those of the same subset."),
+    two_coordinates_only=(lambda x, z, a: subset_kernel(x[:2], z[:2], a),
+        "Only the first two coordinates count. What does a third do to the list of subsets?"),
+)  # fmt: skip

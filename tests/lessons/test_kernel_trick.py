@@ -1,5 +1,6 @@
 import numpy as np
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from sklearn.metrics import pairwise
 from sklearn.preprocessing import PolynomialFeatures
@@ -33,6 +34,24 @@ def test_the_three_kernels_agree_with_scikit_learn():
         assert np.allclose(lesson.polynomial_kernel(x, z, degree, c), expected)
     for x, z, gamma in lesson.cases("rbf_kernel"):
         assert np.allclose(lesson.rbf_kernel(x, z, gamma), pairwise.rbf_kernel([x], [z], gamma=gamma))
+
+
+def test_the_subset_kernel_is_the_inner_product_of_scikit_learns_interactions():
+    for x, z, a in lesson.cases("subset_kernel"):
+        if len(x) < 10:
+            first, second = PolynomialFeatures(len(x), interaction_only=True).fit_transform([a * x, a * z])
+            assert len(first) == 2 ** len(x)
+            assert np.isclose(lesson.subset_kernel(x, z, a), first @ second)
+
+
+def test_the_subset_kernel_needs_the_short_road_and_every_coordinate():
+    assert max(len(x) for x, _, _ in lesson.cases("subset_kernel")) == 60
+    assert lucky_rows("kernel_trick", "subset_kernel", "x z") == {}
+
+
+def test_distant_points_have_perpendicular_features_of_length_one():
+    assert np.allclose(pairwise.rbf_kernel([[0, 0], [30, 40]]), np.eye(2))
+    assert lesson.far_apart() == "b"
 
 
 def test_small_edits_lose_marks():
