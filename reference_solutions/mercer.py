@@ -432,3 +432,58 @@ one_sample.mistake_table(
     nothing_follows=("c",
         "The condition is a claim about every set of points. What does it take to refute such a claim?"),
 )  # fmt: skip
+
+
+def two_links(rng: Rng) -> Cases:
+    for signs in ([1, 1], [1, -1], [-1, 1], [-1, -1]):
+        yield tuple(signs * rng.permutation([rng.uniform(0.3, 0.5), rng.uniform(0.7, 0.8)]))
+    p = rng.uniform(0.85, 0.95)
+    yield from [(p, p), (p, -p), (0.0, rng.uniform(0.5, 0.8))]
+
+
+@question(inputs=two_links, examples=[(0.6, 0.28), (-0.8, 0.6)], tolerance=1e-3, uses=[is_psd])
+def third_range(p: float, q: float) -> tuple[float, float]:
+    """The determinant is a parabola in r, and these are its roots."""
+    room = np.sqrt((1 - p**2) * (1 - q**2))
+    return p * q - room, p * q + room
+
+
+@third_range.alternative
+def by_angles(p: float, q: float) -> Vector:
+    return np.cos(np.arccos(p) + np.array([1, -1]) * np.arccos(q))
+
+
+@third_range.alternative
+def by_bisection(p: float, q: float) -> list[float]:
+    ends = []
+    for outside in (-1.0, 1.0):
+        inside = p * q
+        for _ in range(12):
+            r = (inside + outside) / 2
+            if np.linalg.eigvalsh([[1, p, r], [p, 1, q], [r, q, 1]])[0] >= 0:
+                inside = r
+            else:
+                outside = r
+        ends.append(inside)
+    return ends
+
+
+third_range.mistake_table(
+    pairs_only=((-1.0, 1.0),
+        "That is all that the first and the last point demand as a pair. The three together demand more."),
+    ends_swapped=(lambda third_range: third_range[::-1], "The greatest value comes first. Return the least first."),
+    no_root=(lambda p, q: (p * q - (1 - p**2) * (1 - q**2), p * q + (1 - p**2) * (1 - q**2)),
+        "The middle of your interval is right, but it is too narrow. Check the last step of solving for r."),
+    not_halved=(lambda third_range: (2 * third_range[0], 2 * third_range[1]),
+        "Both ends are twice what they should be. Check the denominator of the quadratic formula."),
+    mirrored=(lambda p, q: third_range(p, -q),
+        "Your interval is mirrored about 0. If p and q are both near 1, should r be near 1 or near −1?"),
+    signs_lost=(lambda p, q: third_range(abs(p), abs(q)),
+        "Your result ignores the signs of p and q. Feature vectors may point away from each other."),
+    clipped_at_zero=(lambda third_range: (max(0, third_range[0]), max(0, third_range[1])),
+        "Your r is never negative, but an inner product can be."),
+    up_to_one=(lambda third_range: (third_range[0], 1.0),
+        "The lower end is right. Can the first and the last feature vector coincide when p and q differ?"),
+    angles_returned=(lambda p, q: (abs(np.arccos(p) - np.arccos(q)), np.arccos(p) + np.arccos(q)),
+        "These are angles between feature vectors. The question asks for their inner products."),
+)  # fmt: skip

@@ -81,6 +81,27 @@ def test_own_numbers_never_change():
     assert lesson.own("my_eigenvalues", " S001")[0].tolist() == [[14, -6], [-6, 9]]
 
 
+def lowest_eigenvalue(p, q, r):
+    return eigvals([[1, p, r], [p, 1, q], [r, q, 1]]).real.min()
+
+
+def test_the_third_entry_is_possible_up_to_each_end_and_no_further():
+    for p, q in lesson.cases("third_range"):
+        low, high = lesson.third_range(p, q)
+        assert all(lowest_eigenvalue(p, q, r) > -1e-12 for r in np.linspace(low, high, 9))
+        assert max(lowest_eigenvalue(p, q, low - 1e-6), lowest_eigenvalue(p, q, high + 1e-6)) < -1e-9
+
+
+@pytest.mark.parametrize(("steps", "passes"), [(2001, True), (21, False)])
+def test_a_search_for_the_third_entry_passes_if_it_is_fine_enough(steps, passes):
+    def search(p, q):
+        found = [r for r in np.linspace(-1, 1, steps) if lesson.is_psd(np.array([[1, p, r], [p, 1, q], [r, q, 1]]))]
+        return found[0], found[-1]
+
+    key = open_exercise(Course(BANK), "mercer", "tests").key("third_range")
+    assert key.passes(key.run(search)) == passes
+
+
 def test_small_edits_lose_marks():
     # The prompt promises that no eigenvalue is exactly -tol, and on such matrices > is the same function as >=.
     # A tie would fail the shifted Cholesky test, which is a correct method.
