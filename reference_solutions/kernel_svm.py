@@ -9,7 +9,7 @@ from .shared.kernels import rbf_kernel as rbf_kernel
 XOR = np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]]), np.array([1, -1, -1, 1])
 
 
-@by_hand(on=XOR)
+@by_hand(on=XOR, by_entry=True)
 def kernel_values(X: Matrix, y: Vector) -> Vector:
     return (1 + X @ X[0]) ** 2
 
@@ -33,7 +33,7 @@ kernel_values.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=XOR, decimals=3)
+@by_hand(on=XOR, decimals=3, uses=[kernel_values])
 def xor_lam(X: Matrix, y: Vector) -> float:
     return 1 / (y @ kernel_values(X, y))
 
@@ -65,9 +65,9 @@ xor_formula.mistake_table(
     labels_ignored=("b",
         "This is never negative: it is the sum with every label taken as +1. Two of the votes are subtracted."),
     cross_term_once=("c",
-        "The signs are right, but what is this at (1, 1)? Check λ, and the coefficient of x₁x₂ in each square."),
+        "The signs are right, but what is this at (1, 1)? Check λ, and the coefficient of uv in each square."),
     squares_left_over=("e",
-        "This fits the corners, but so do other formulas. Expand the four votes: what becomes of x₁² and x₂²?"),
+        "This fits the corners, but so do other formulas. Expand the four votes: what becomes of u² and v²?"),
 )  # fmt: skip
 
 
@@ -338,4 +338,69 @@ island.mistake_table(
     smaller_island=("b",
         "That makes the island smaller, but also safer: the neighbours' voices no longer reach the point."),
     silent_points=("d", "What do those points add to f(x)? And is the point that holds up the island one of them?"),
+)  # fmt: skip
+
+
+Quadratic = tuple[Matrix, Vector, float]
+
+
+def trained_machines(rng: Rng) -> Cases:
+    for n, d in [(5, 2), (2, 1), (3, 3), (2, 4), (8, 3)]:
+        y, lam = rng.permutation(np.resize([-1.0, 1], n)), rng.uniform(0.5, 2, size=n)
+        if n == 8:
+            lam[rng.integers(1, 7)] = 0
+        lam[y > 0] *= lam[y < 0].sum() / lam[y > 0].sum()
+        yield rng.normal(size=(n, d)), y, lam, rng.uniform(0.5, 2) * rng.choice([-1, 1])
+
+
+@question(
+    inputs=trained_machines,
+    examples=[(np.array([[1.0, 2], [3, -1], [0, 1]]), np.array([1.0, -1, 1]), np.array([2.0, 3, 1]), 0.5)],
+)
+def fold(X: Matrix, y: Vector, lam: Vector, theta0: float) -> Quadratic:
+    return X.T @ np.diag(lam * y) @ X, 2 * (lam * y) @ X, theta0
+
+
+@fold.alternative
+def entry_by_entry(X: Matrix, y: Vector, lam: Vector, theta0: float) -> Quadratic:
+    n, d = X.shape
+    A, b, c = np.zeros((d, d)), np.zeros(d), theta0
+    for i in range(n):
+        c += lam[i] * y[i]
+        for j in range(d):
+            b[j] += 2 * lam[i] * y[i] * X[i, j]
+            for k in range(d):
+                A[j, k] += lam[i] * y[i] * X[i, j] * X[i, k]
+    return A, b, c
+
+
+@fold.alternative
+def with_a_column_of_ones(X: Matrix, y: Vector, lam: Vector, theta0: float) -> Quadratic:
+    lam *= y
+    Z = np.column_stack([np.ones(len(X)), X])
+    M = np.einsum("i,ij,ik->jk", lam, Z, Z)
+    return M[1:, 1:], M[0, 1:] + M[1:, 0], M[0, 0] + theta0
+
+
+def diagonal_of(A: Matrix) -> Matrix:
+    return np.diag(np.diag(A))
+
+
+fold.mistake_table(
+    both_bugs=(lambda fold: (diagonal_of(fold[0]), fold[1] / 2, fold[2]),
+        "Both bugs are still there. Expand one vote on paper for d = 2, and compare it with the code term by term."),
+    no_mixed_terms=(lambda fold: (diagonal_of(fold[0]), fold[1], fold[2]),
+        "b and c are right, but your f has no term that multiplies two different coordinates. Does the kernel?"),
+    b_too_small=(lambda fold: (fold[0], fold[1] / 2, fold[2]),
+        "A and c are right, but b is not. Multiply out the square again, and look at the terms of degree 1."),
+    b_from_the_features=(lambda fold: (fold[0], fold[1] / 2**0.5, fold[2]),
+        "b is too small. It multiplies x itself, and not a scaled feature of x."),
+    mixed_terms_twice=(lambda fold: (2 * fold[0] - diagonal_of(fold[0]), fold[1], fold[2]),
+        "The entries off the diagonal are too large. In xᵀAx, each pair of coordinates meets two entries of A."),
+    not_symmetric=(lambda fold: (np.triu(fold[0]) + np.triu(fold[0], 1), fold[1], fold[2]),
+        "Your f is right, but the question asks for a symmetric A."),
+    one_added=(lambda fold: (fold[0], fold[1], fold[2] + 1),
+        "A and b are right, but c is not. The kernel's constant is in every vote, with that vote's weight."),
+    labels_ignored=(lambda X, y, lam, theta0: fold(X, abs(y), lam, theta0),
+        "The labels play no part, so every point votes for +1. Each vote should carry its point's label."),
 )  # fmt: skip

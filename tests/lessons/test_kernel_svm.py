@@ -1,13 +1,18 @@
 import numpy as np
 import pytest
+from damage import saved
 from edits import surviving_edits
+from overlooking import exercise, lucky_rows
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
+from support import assignment, solved
 
 from mlbank.course.folders import BANK
 from mlbank.course.notebook import read_cells
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("kernel_svm")
 QUADRATIC = {"degree": 2, "gamma": 1, "coef0": 1}
@@ -47,16 +52,70 @@ def test_values_and_predictions_agree_with_scikit_learn():
     assert np.array_equal(lesson.predict(kernel, *machine), svm.predict(X_new))
 
 
-@pytest.mark.parametrize(("gamma", "C"), [(0.5, 0.1), (1, 1), (1, 100), (30, 100)])
-def test_the_given_solver_agrees_with_scikit_learn(gamma, C):
+def given_solver():
     given = {"np": np}
     cells = read_cells(BANK / "source" / "kernel_svm" / "kernel_svm.ipynb")
     exec(next(cell.source for cell in cells if "def train(" in cell.source), given)
-    X, y = make_circles(50, noise=0.25, factor=0.4, random_state=0)
-    K, y = pairwise.rbf_kernel(X, gamma=gamma), 2 * y - 1
-    lam, theta0 = given["train"](K, y, C)
-    svm = SVC(kernel="precomputed", C=C, tol=1e-8).fit(K, y)
-    assert np.allclose(K @ (lam * y) + theta0, svm.decision_function(K), atol=1e-3)
+    return given["train"]
+
+
+@pytest.mark.parametrize("gamma", [0.05, 0.3, 2])
+@pytest.mark.parametrize("C", [1, 100])
+def test_the_given_solver_agrees_with_scikit_learn(gamma, C):
+    """LinearSVC also takes the intercept for a weight. Its features here are a square root of K."""
+    X, y = make_circles(50, noise=0.15, factor=0.4, random_state=0)
+    K, y = pairwise.rbf_kernel(2 * X, gamma=gamma), 2 * y - 1
+    lam, theta0 = given_solver()(K, y, C)
+    sizes, directions = np.linalg.eigh(K)
+    features = directions * np.sqrt(sizes.clip(0))
+    svm = LinearSVC(loss="hinge", C=C, tol=1e-7, max_iter=10**7, random_state=0).fit(features, y)
+    assert np.allclose(K @ (lam * y) + theta0, svm.decision_function(features), atol=0.01)
+
+
+def test_the_given_solver_earns_nothing_in_the_lesson_on_smo():
+    train = given_solver()
+    for secret in "abc":
+        key = exercise("smo").drawn("smo", secret)
+        assert key.passes(key.run(key.question.reference))
+        assert not key.passes(key.run(train))
+
+
+def test_the_folded_machine_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, X_new = rng.normal(size=(2, 30, 3))
+    svm = SVC(kernel="poly", **QUADRATIC).fit(X, rng.choice([-1, 1], size=30))
+    signed = svm.dual_coef_[0]
+    A, b, c = lesson.fold(svm.support_vectors_, np.sign(signed), abs(signed), svm.intercept_[0])
+    assert np.allclose(A, A.T)
+    assert np.allclose([x @ A @ x + b @ x + c for x in X_new], svm.decision_function(X_new))
+
+
+def test_folding_needs_every_point():
+    assert lucky_rows("kernel_svm", "fold", "X y lam") == {}
+
+
+def marks(**answers):
+    hand_in = HandIn("s001", {"a.ipynb": saved(solved("kernel_svm", **answers))})
+    return {mark.question: mark.score for mark in record_of(assignment("kernel_svm"), hand_in).marks}
+
+
+@pytest.mark.parametrize(("lam", "score"), [(0.1, 2), (0.125, 2), (0.2, 0)])
+def test_a_slip_in_the_kernel_values_costs_once(lam, score):
+    got = marks(kernel_values="kernel_values = [9, 1, 1, 3]", xor_lam=f"xor_lam = {lam}")
+    assert (got["kernel_values"], got["xor_lam"]) == (0.75, score)
+
+
+def test_kernel_values_that_cancel_lead_to_no_multiplier():
+    assert marks(kernel_values="kernel_values = [1, 1, 1, 1]", xor_lam="xor_lam = 0")["xor_lam"] == 0
+
+
+def test_the_code_in_the_prompt_is_the_mistake_with_both_bugs():
+    cells = read_cells(BANK / "source" / "kernel_svm" / "kernel_svm.ipynb")
+    shown = {"np": np}
+    exec(next(cell.source for cell in cells if "```python" in cell.source).split("```")[1][6:], shown)
+    both = next(mistake for mistake in lesson.fold.mistakes if mistake.label == "both_bugs")
+    for case in lesson.cases("fold"):
+        assert all(map(np.allclose, shown["fold"](*case), both(*case)))
 
 
 def test_the_hidden_inputs_hold_an_exact_tie():
@@ -87,4 +146,7 @@ def test_own_numbers_never_change():
 
 def test_small_edits_lose_marks():
     # Dividing by a label of ±1 is the same as multiplying by it.
-    assert surviving_edits("kernel_svm") == {"decision_values: return likeness @ (lam / y) + theta0"}
+    assert surviving_edits("kernel_svm") == {
+        "decision_values: return likeness @ (lam / y) + theta0",
+        "fold: weighted = X.T * (lam / y)",
+    }
