@@ -1,10 +1,11 @@
 """The decisions of a logistic regression, and the straight line on which they change."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
-from mlbank.exercise import Cases, Matrix, Rng, Vector, choice, question
+from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
 THETA = np.array([2, 3, -4])
 FIVE = np.array([[1, 1, 1], [1, 1, 3], [1, 2, 2], [1, 0.75, 1], [1, -2, 0]])
@@ -42,7 +43,7 @@ def as_a_column_of_booleans(X: Matrix, theta: Vector) -> Matrix:
     return ~(X @ theta[:, None] < 0)
 
 
-decisions = predict.by_hand(on=(FIVE, THETA))
+decisions = predict.by_hand(on=(FIVE, THETA), by_entry=True)
 
 
 decisions.mistake_table(
@@ -128,8 +129,8 @@ def as_a_column(theta: Vector) -> Matrix:
     return theta[[1, 0], None] / -theta[2]
 
 
-line = boundary_line.by_hand(decimals=2, on=(THETA,))
-my_line = boundary_line.by_hand(decimals=2, own="my_numbers")
+line = boundary_line.by_hand(decimals=2, on=(THETA,), by_entry=True)
+my_line = boundary_line.by_hand(decimals=2, own="my_numbers", by_entry=True)
 
 
 boundary_line.mistake_table(
@@ -213,3 +214,56 @@ remedy.mistake_table(
     left_from_right=("d",
         "This feature tells left from right, but each side holds both labels. What do the points with label 1 share?"),
 )  # fmt: skip
+
+
+Point = tuple[Fraction, Fraction]
+
+
+def classes(points: Matrix) -> tuple[list[Point], list[Point]]:
+    """The points of label 1 and of label 0, from left to right, in fractions so that rounding decides nothing."""
+    exact = [(Fraction(f"{x1:.14g}"), Fraction(f"{x2:.14g}")) for x1, x2 in points]
+    return sorted(exact[:2]), sorted(exact[2:])
+
+
+def heights(segment: list[Point], x1: Fraction) -> list[Fraction]:
+    """Where a segment meets the vertical line at x₁. A vertical segment gives both its ends."""
+    (a1, a2), (b1, b2) = segment
+    return [a2, b2] if a1 == b1 else [a2 + (b2 - a2) * (x1 - a1) / (b1 - a1)]
+
+
+def leads(points: Matrix) -> list[Fraction]:
+    """How far the segment of label 1 is above that of label 0, at both ends of the range of x₁ that they share."""
+    ones, zeros = classes(points)
+    left, right = max(ones[0][0], zeros[0][0]), min(ones[1][0], zeros[1][0])
+    ends = [left, right] if left <= right else []
+    return [one - zero for x1 in ends for one in heights(ones, x1) for zero in heights(zeros, x1)]
+
+
+@by_hand()
+def reversal() -> Matrix:
+    return np.array([[2.0, 1], [6, 5], [0, 1], [3, 4]])
+
+
+@reversal.requires_secretly
+def mean_not_higher(points: Matrix) -> bool:
+    """The mean of x₂ must be strictly higher for the first two points, which have label 1, than for the last two."""
+    ones, zeros = classes(points)
+    return sum(x2 for _, x2 in ones) > sum(x2 for _, x2 in zeros)
+
+
+@reversal.requires_secretly
+def vertical_line_splits(points: Matrix) -> bool:
+    """A vertical line splits your points, so θ₂ = 0 will do. The first feature must not be enough on its own."""
+    return bool(leads(points))
+
+
+@reversal.requires_secretly
+def not_separable(points: Matrix) -> bool:
+    """No line splits your points. Join the two points of each class: the segments meet."""
+    return min(leads(points)) > 0 or max(leads(points)) < 0
+
+
+@reversal.requires_secretly
+def positive_weight_works(points: Matrix) -> bool:
+    """A line with θ₂ > 0 splits your points. On which side of the boundary is label 1 when θ₂ is negative?"""
+    return max(leads(points)) < 0

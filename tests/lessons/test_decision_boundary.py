@@ -1,9 +1,17 @@
+from collections import Counter
+
 import numpy as np
+import pytest
+from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.optimize import brentq, linprog
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("decision_boundary")
 
@@ -13,9 +21,11 @@ def line_by_search(theta):
     return np.polyfit([0, 1], heights, 1)
 
 
-def splits(ones, zeros):
+def splits(ones, zeros, lowest_theta2=None):
     rows = [(-1, -a, -b) for a, b in ones] + [(1, *x) for x in zeros]
-    return linprog([0, 0, 0], rows, [-1] * len(rows), bounds=(None, None)).success
+    return linprog(
+        [0, 0, 0], rows, [-1] * len(rows), bounds=[(None, None), (None, None), (lowest_theta2, None)]
+    ).success
 
 
 def test_the_five_points_include_a_tie_and_a_score_below_one_half():
@@ -74,6 +84,43 @@ def test_own_numbers_are_varied_exact_in_two_decimals_and_catch_every_mistake():
 def test_own_numbers_never_change():
     (theta,) = lesson.own("my_line", " S001")
     assert (theta.tolist(),) == ([19, 9, 2],)
+
+
+def unmet(points):
+    return next((holds.__name__ for holds in lesson.reversal.requirements if not holds(points)), None)
+
+
+def test_a_reversal_is_accepted_exactly_when_linear_programmes_confirm_it():
+    # So small a grid gives many repeated, collinear and vertically aligned points.
+    reasons = Counter()
+    for points in [lesson.reversal(), *np.random.default_rng(0).integers(0, 5, size=(1500, 4, 2)).astype(float)]:
+        ones, zeros = points[:2], points[2:]
+        valid = ones[:, 1].sum() > zeros[:, 1].sum() and splits(ones, zeros) and not splits(ones, zeros, 0)
+        assert (unmet(points) is None) == valid
+        reasons[unmet(points)] += 1
+    assert len(reasons) == 5 and reasons[None] < 30
+
+
+def mark(question, value):
+    notebook = solved("decision_boundary", **{question: f"{question} = {value}"})
+    record = record_of(assignment("decision_boundary"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return next(each for each in record.marks if each.question == question)
+
+
+@pytest.mark.parametrize(
+    ("question", "value", "score"),
+    [
+        ("reversal", "[(0.1, 0), (-9, 10), (0.1, 0.1), (0.1, 0.1)]", 3),
+        ("reversal", "np.array([[0, 0], [10, 10], [0, 1], [1, 2]]) * 1e-9", 3),
+        ("reversal", "[[0, 0], [0.9, 2.7], [0.1, 0.3], [0, 1]]", 0),  # The third point is on the first segment.
+        ("reversal", "[[0, 1], [3, 4], [2, 1], [6, 5]]", 0),
+        ("reversal", "np.zeros((4, 2))", 0),
+        ("reversal", "[[2, 1], [6, np.inf], [0, 1], [3, 4]]", 0),
+        ("decisions", "[1, 0, 0, 1, 0]", 1.6),
+    ],
+)
+def test_answers_as_handed_in(question, value, score):
+    assert mark(question, value).score == pytest.approx(score)
 
 
 def test_small_edits_lose_marks():
