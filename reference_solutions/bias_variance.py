@@ -1,6 +1,7 @@
 """Bias and variance: the three parts of the expected squared error, from repeated fits."""
 
 import statistics
+from itertools import combinations
 
 import numpy as np
 
@@ -208,17 +209,17 @@ def row(h: Vector, bias2: float, spread: float, sigma: float | None) -> list[flo
     return [h.mean(), bias2, spread, bias2 + spread] if sigma is None else [bias2, spread, bias2 + spread + sigma**2]
 
 
-@by_hand(decimals=2, on=SIMPLE)
+@by_hand(decimals=2, on=SIMPLE, by_entry=True)
 def simple_model(h: Vector, f: float) -> list[float]:
     return row(h, bias_squared(h, np.array(f)).item(), variance(h).item(), None)
 
 
-@by_hand(decimals=2, on=COMPLEX)
+@by_hand(decimals=2, on=COMPLEX, by_entry=True)
 def complex_model(h: Vector, f: float) -> list[float]:
     return simple_model(h, f)
 
 
-@by_hand(decimals=2, own="my_numbers")
+@by_hand(decimals=2, own="my_numbers", by_entry=True)
 def my_parts(h: Vector, f: float, sigma: float) -> list[float]:
     return row(h, bias_squared(h, np.array(f)).item(), variance(h).item(), sigma)
 
@@ -347,4 +348,81 @@ lazy_model.mistake_table(
         "Bias is the distance from the average prediction to the truth. What is this model's average prediction?"),
     variance_is_noise=("d",
         "σ² is a separate part, and belongs to the labels. Does any of that noise reach this model's predictions?"),
+)  # fmt: skip
+
+
+def committees(rng: Rng) -> Cases:
+    for k, m, r in [(5, 2, 2), (4, 4, 3), (7, 1, 4), (6, 3, 1), (3, 5, 3), (2, 3, 1), (2, 2, 2), (8, 2, 3)]:
+        yield rng.normal(size=m) + 2 * rng.normal(size=(k, m)), 2 * rng.normal(size=m), rng.uniform(1.3, 2.5), r
+    yield rng.normal(size=(6, 2)), rng.normal(size=2), 0.0, 5
+
+
+def with_share(predictions: Matrix, truth: Vector, sigma: float, share: float) -> Vector:
+    """The expected error, if this share of one model's variance is left."""
+    return bias_squared(predictions, truth) + share * variance(predictions) + sigma**2
+
+
+@question(inputs=committees, examples=[(*EXAMPLES[0], 2), (*EXAMPLES[1], 2)], uses=[expected_error])
+def committee_error(predictions: Matrix, truth: Vector, sigma: float, r: int) -> Vector:
+    # Two different deviations have the mean product −variance / (k − 1), and there are r(r − 1) such terms.
+    k = len(predictions)
+    return with_share(predictions, truth, sigma, (r - r * (r - 1) / (k - 1)) / r**2)
+
+
+@committee_error.alternative
+def every_committee(predictions: Matrix, truth: Vector, sigma: float, r: int) -> list[float]:
+    errors = []
+    for column, f in zip(predictions.T, truth, strict=True):
+        misses = [(sum(members) / r - f) ** 2 for members in combinations(column, r)]
+        errors.append(sum(misses) / len(misses) + sigma**2)
+    return errors
+
+
+@committee_error.alternative
+def from_the_sample_variance(predictions: Matrix, truth: Vector, sigma: float, r: int) -> Vector:
+    predictions = predictions - truth
+    return predictions.mean(axis=0) ** 2 + (1 / r - 1 / len(predictions)) * predictions.var(axis=0, ddof=1) + sigma**2
+
+
+@committee_error.mistake
+def noise_averaged(predictions: Matrix, truth: Vector, sigma: float, r: int) -> Vector:
+    """Your noise term shrinks as the committee grows. How many fresh labels is the committee tested on?"""
+    return committee_error(predictions, truth, sigma / r**0.5, r)
+
+
+@committee_error.mistake
+def all_averaged(predictions: Matrix, truth: Vector, sigma: float, r: int) -> Vector:
+    """The whole error is divided by r. Which pieces of the miss are the same for every member?"""
+    return expected_error(predictions, truth, sigma) / r
+
+
+@committee_error.mistake
+def first_members(predictions: Matrix, truth: Vector, sigma: float, r: int) -> Vector:
+    """This is the error of one committee, the first r models. The expectation is over every possible committee."""
+    return (predictions[:r].mean(axis=0) - truth) ** 2 + sigma**2
+
+
+committee_error.mistake_table(
+    independent=(lambda predictions, truth, sigma, r: with_share(predictions, truth, sigma, 1 / r),
+        "This would be right if a model could be picked twice. With r = k there is only one committee: how much can "
+        "its prediction vary?"),
+    errors_averaged=(lambda expected_error: expected_error,
+        "This is the mean of the members' errors. The committee averages their predictions first, and is then tested."),
+    no_variance=(lambda predictions, truth, sigma: with_share(predictions, truth, sigma, 0),
+        "This is the error of the mean of all k models. A smaller committee depends on who was picked."),
+    straight_line=(lambda predictions, truth, sigma, r:
+        with_share(predictions, truth, sigma, 1 - (r - 1) / (len(predictions) - 1)),
+        "You are right at r = 1 and at r = k, but too high in between. When a mean of r terms is squared, what happens "
+        "to its 1/r?"),
+    pairs_miscounted=(lambda predictions, truth, sigma, r:
+        with_share(predictions, truth, sigma, (1 - (r - 1) / (len(predictions) - 1) / 2) / r),
+        "The cross terms have half their weight. How often does each pair appear when a sum is squared?"),
+    partners_miscounted=(lambda predictions, truth, sigma, r:
+        with_share(predictions, truth, sigma, (1 - (r - 1) / len(predictions)) / r),
+        "Some variance is left at r = k. Once one member is picked, how many models can the next one be?"),
+    short_at_one=(lambda predictions, truth, sigma, r:
+        with_share(predictions, truth, sigma, 1 / r - 1 / len(predictions)),
+        "At r = 1 you get less than the expected error of one model. Check what you divide by."),
+    noise_forgotten=(lambda predictions, truth, r: committee_error(predictions, truth, 0, r),
+        "The noise is missing. Even a perfect model misses a fresh label, because the label itself is off."),
 )  # fmt: skip

@@ -1,5 +1,8 @@
+from itertools import combinations
+
 import numpy as np
 from edits import surviving_edits
+from overlooking import lucky
 from references import reference
 from scipy import stats
 from sklearn.metrics import mean_squared_error
@@ -47,6 +50,24 @@ def test_own_numbers_have_a_whole_mean_and_change_when_squared():
 def test_own_numbers_never_change():
     h, f, sigma = lesson.own("my_parts", " S001")
     assert (h.tolist(), f, sigma) == ([15, 10, 11, 12], 18, 1.5)
+
+
+def test_the_committee_error_is_the_mean_over_every_committee():
+    for predictions, truth, sigma, r in lesson.cases("committee_error"):
+        means = np.array([np.mean(members, axis=0) for members in combinations(predictions, r)])
+        misses = mean_squared_error(np.broadcast_to(truth, means.shape), means, multioutput="raw_values")
+        assert np.allclose(lesson.committee_error(predictions, truth, sigma, r), misses + sigma**2)
+
+
+def test_a_committee_error_that_overlooks_models_fails():
+    def answer_for(some):
+        def answer(predictions, truth, sigma, r):
+            k = len(predictions)
+            return lesson.with_share(some(predictions), truth, sigma, (k - r) / (r * (k - 1)))
+
+        return answer
+
+    assert lucky("bias_variance", "committee_error", answer_for) == {}
 
 
 def test_small_edits_lose_marks():
