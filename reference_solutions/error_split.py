@@ -112,7 +112,7 @@ def with_an_epsilon(train_error: float, val_error: float, target_error: float, t
     return diagnose(train_error, val_error, target_error, tolerance + 1e-12)
 
 
-@by_hand(own="my_numbers")
+@by_hand(own="my_numbers", by_entry=True)
 def my_diagnoses(train: Vector, val: Vector, target: float, tolerance: float) -> list[str]:
     return [diagnose(*errors, target, tolerance) for errors in zip(train, val, strict=True)]
 
@@ -287,7 +287,7 @@ def tie_falls_through(train_error: float, val_error: float, target_error: float,
     return "neither" if tied else diagnose(train_error, val_error, target_error, tolerance)
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def curves() -> list[str]:
     return ["both", "neither", "bias"]
 
@@ -329,8 +329,8 @@ ten_times.mistake_table(
     data_cures_bias=("b",
         "The validation error comes down to meet the training error, not the target. Which way does the training error "
         "move as n grows?"),
-    data_halves_bias=("c", "More data narrows the gap between the two curves. How much of that gap is left in C?"),
-    data_overfits=("e", "More examples are harder to memorise, not easier. Follow C's validation curve to the right."),
+    data_halves_bias=("c", "More data narrows the gap between the two errors. How much of that gap is left here?"),
+    data_overfits=("e", "More examples are harder to memorise, not easier. Which way does a validation curve run?"),
 )  # fmt: skip
 
 
@@ -347,4 +347,35 @@ best_of_many.mistake_table(
         "It won on those 200 examples, by merit and by luck. Which of the two carries over to fresh examples?"),
     trusts_training_error=("d",
         "The model was fitted to its training examples, so that error flatters it, however many there are."),
+)  # fmt: skip
+
+
+def unmixed(train_error: float, val_error: float, unseen: float) -> float:
+    """The error on new photographs, if only this share of the validation rows show one."""
+    return (val_error - (1 - unseen) * train_error) / unseen
+
+
+@by_hand(decimals=2, on=(0.03, 0.04, 3, 0.2))
+def fresh_error(train_error: float, val_error: float, copies: int, aside: float) -> float:
+    return unmixed(train_error, val_error, aside ** (copies - 1))
+
+
+fresh_error.mistake_table(
+    validation_trusted=(lambda val_error: val_error,
+        "This is the validation error. Take one validation row: where can the other copies of its photograph be?"),
+    one_other_copy=(lambda train_error, val_error, aside: unmixed(train_error, val_error, aside),
+        "You allowed for one other copy of each photograph. How many must be set aside before it is really new?"),
+    row_itself_counted=(lambda train_error, val_error, copies, aside: unmixed(train_error, val_error, aside**copies),
+        "An error cannot exceed 1. You need a share of the validation rows, and such a row is known to be set aside "
+        "already."),
+    one_in_three=(lambda train_error, val_error, copies: unmixed(train_error, val_error, 1 / copies),
+        "You took one validation row in three to be new. Each copy is set aside by its own random draw: find the "
+        "chance that a row is new."),
+    seen_are_perfect=(lambda val_error, copies, aside: unmixed(0, val_error, aside ** (copies - 1)),
+        "You put every validation mistake down to new photographs. The classifier errs on familiar ones too."),
+    gap_alone=(lambda fresh_error, train_error: fresh_error - train_error,
+        "This is the true variance gap. The question asks for the error itself."),
+    tripled=(lambda val_error, copies: val_error * copies,
+        "Copies do not just divide the error by three. The validation rows are of two kinds: what share has each?"),
+    per_cent=(lambda fresh_error: 100 * fresh_error, "This is a percentage. Errors are fractions here."),
 )  # fmt: skip

@@ -5,6 +5,7 @@ import numpy as np
 from edits import surviving_edits
 from references import reference
 from sklearn.datasets import make_circles
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from mlbank.course.folders import BANK
@@ -63,6 +64,36 @@ def test_own_numbers_never_change():
         0.1,
         0.05,
     )
+
+
+def test_ten_times_does_not_quote_a_graded_curve():
+    cells = read_cells(BANK / "source" / "error_split" / "error_split.ipynb")
+    drawn = {}
+    exec(next(cell.source for cell in cells if "sketches = " in cell.source).partition("fig, ")[0], drawn)
+    assert all(abs(val[-1] - 0.23) > 0.04 for _target, _train, val in drawn["sketches"].values())
+    assert " C " not in next(cell.source for cell in cells if "`ten_times`" in cell.source)
+
+
+def split_with_copies(rng, photographs):
+    rows = np.repeat(np.arange(photographs), 3)
+    aside = rng.random(len(rows)) < 0.2
+    return rows[aside], rows[~aside]
+
+
+def test_the_fresh_error_gives_the_stated_validation_error():
+    validation, training = split_with_copies(np.random.default_rng(0), 1_000_000)
+    assert np.isclose(lesson.answer("fresh_error"), 0.28)
+    chances = np.where(np.isin(validation, training), 0.03, lesson.answer("fresh_error"))
+    assert abs(chances.mean() - 0.04) < 2e-4
+
+
+def test_the_fresh_error_foretells_that_of_a_classifier_that_memorises():
+    X, y = make_circles(120_000, noise=0.25, factor=0.5, random_state=0)
+    validation, training = split_with_copies(np.random.default_rng(0), 100_000)
+    model = KNeighborsClassifier(1).fit(X[training], y[training])
+    train, val, fresh = (1 - model.score(X[rows], y[rows]) for rows in (training, validation, slice(100_000, None)))
+    assert val < fresh / 10
+    assert abs(lesson.fresh_error(train, val, 3, 0.2) - fresh) < 0.04
 
 
 def test_small_edits_lose_marks():
