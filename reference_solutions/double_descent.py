@@ -102,15 +102,14 @@ def not_the_shortest(theta: Vector, X: Matrix, y: Vector) -> bool:
 
 @min_norm_fit.mistake
 def singular_normal_equation(X: Matrix, y: Vector) -> Vector:
-    """With more columns than rows, XᵀX is singular and cannot be inverted. That side of the threshold needs the
-    formula of section 2."""
+    """Your fit fails when X has more columns than rows. Which formula belongs to that side of the threshold?"""
     return np.linalg.solve(X.T @ X, X.T @ y)
 
 
 @min_norm_fit.mistake
 def wide_formula_only(X: Matrix, y: Vector) -> Vector:
-    """With more rows than columns, XXᵀ is singular: there is usually no exact fit to choose. That side of the
-    threshold needs least squares."""
+    """With more rows than columns, there is usually no exact fit to choose. That side of the threshold needs least
+    squares."""
     return X.T @ np.linalg.solve(X @ X.T, y)
 
 
@@ -138,8 +137,7 @@ min_norm_fit.mistake_table(
 
 min_norm_fit.bug_table(
     cases_swapped=(lambda X, y: wide_formula_only(X, y) if len(X) > X.shape[1] else singular_normal_equation(X, y),
-        "Each formula is used on the wrong side of the threshold, where its matrix is singular. Check your `if`, and "
-        "which entry of `X.shape` is n."),
+        "Each formula is used on the wrong side of the threshold. Check your `if`, and which entry of `X.shape` is n."),
     square_only=(lambda X, y: np.linalg.solve(X, y),
         "`inv` and `solve` need a square matrix, and X is square only at the threshold. Which square matrices do the "
         "two formulas use?"),
@@ -160,7 +158,7 @@ shortest.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=1, on=ONE_EXAMPLE)
+@by_hand(decimals=1, on=ONE_EXAMPLE, by_entry=True)
 def squared_lengths(x: Vector, y: float) -> Vector:
     return y**2 / np.cumsum(x**2)
 
@@ -324,4 +322,56 @@ twice_the_data.mistake_table(
     exact_is_true=("d",
         "One equation for each unknown gives an exact fit, but it fits the noise in the labels too. What did such a "
         "fit look like in the first picture?"),
+)  # fmt: skip
+
+
+def starts(rng: Rng) -> Cases:
+    for n, p in [(2, 5), (1, 3), (4, 4), (4, 9), (3, 4), (1, 1)]:
+        yield full_rank(rng, n, p), 3 * rng.normal(size=n), 2 * rng.normal(size=p)
+    # A start at zero, and a start that fits already.
+    yield full_rank(rng, 2, 4), 3 * rng.normal(size=2), np.zeros(4)
+    X, start = full_rank(rng, 3, 6), 2 * rng.normal(size=6)
+    yield X, X @ start, start
+
+
+@question(
+    inputs=starts,
+    examples=[(np.array([[1.0, 1]]), np.array([6.0]), np.array([3.0, -1])), (*FITS[2], np.array([4.0, 0, -1]))],
+    uses=[min_norm_fit],
+    tolerance=1e-4,
+)
+def descent_end(X: Matrix, y: Vector, start: Vector) -> Vector:
+    # Every step is a combination of the rows, and so is their sum: the shortest way to fit what `start` misses.
+    return start + min_norm_fit(X, y - X @ start)
+
+
+@descent_end.alternative
+def by_projection(X: Matrix, y: Vector, start: Vector) -> Vector:
+    inverse = np.linalg.pinv(X)
+    return inverse @ y + (np.eye(len(start)) - inverse @ X) @ start
+
+
+@descent_end.alternative
+def by_descending(X: Matrix, y: Vector, start: Vector) -> Vector:
+    theta, alpha = start.copy(), 1 / np.sum(X**2)
+    while np.linalg.norm(X @ theta - y) > 1e-6:
+        theta -= alpha * X.T @ (X @ theta - y)
+    return theta
+
+
+descent_end.mistake_table(
+    start_forgotten=(lambda min_norm_fit: min_norm_fit,
+        "This is where the descent ends from 0. Try a start that fits the labels already: does it move?"),
+    start_added=(lambda min_norm_fit, start: start + min_norm_fit,
+        "Your θ does not fit the labels. The start makes predictions of its own: what is left for the steps to fit?"),
+    change_only=(lambda descent_end, start: descent_end - start,
+        "This is the sum of all the steps. The question asks where they end."),
+    uphill=(lambda descent_end, start: 2 * start - descent_end,
+        "You move the right distance in the opposite direction, so the misses double. Check a sign."),
+    wrong_part_kept=(lambda min_norm_fit, X, start: min_norm_fit + by_pseudo_inverse(X, X @ start),
+        "You keep the part of the start that lies along the rows of X. Is that the part which no step can change?"),
+    labels_unused=(lambda X, start: descent_end(X, np.zeros(len(X)), start),
+        "Your θ predicts 0 for every training example. It must fit the labels as well."),
+    one_step=(lambda X, y, start: start - X.T @ (X @ start - y),
+        "This is one step with α = 1. It has the right kind of direction, but does not reach an exact fit."),
 )  # fmt: skip

@@ -1,5 +1,6 @@
 import numpy as np
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.linalg import null_space
 from sklearn.linear_model import LinearRegression
@@ -51,10 +52,24 @@ def test_the_sensors_show_a_u_a_peak_and_a_lower_second_descent():
             exec(cell.source, notebook)
     trials = [notebook["sensor_data"](seed) for seed in range(25)]
     tiny, best, large, threshold, beyond, huge = (
-        np.median([lesson.errors_at_size(*data, p)[1] for data in trials]) for p in (1, 12, 38, 40, 70, 1000)
+        np.median([lesson.errors_at_size(*data, p)[1] for data in trials]) for p in (1, 9, 28, 30, 55, 600)
     )
     assert huge < best < tiny < large < threshold
     assert huge < beyond < threshold / 10
+
+
+def test_the_descent_ends_where_it_is_said_to():
+    for X, y, start in lesson.cases("descent_end"):
+        theta = start.copy()
+        for _ in range(1000):
+            theta -= 0.3 * X.T @ (X @ theta - y)
+        assert np.allclose(lesson.descent_end(X, y, start), theta)
+        idle = null_space(X)
+        assert np.allclose(theta, fitted(X, y).coef_ + idle @ idle.T @ start)
+
+
+def test_a_descent_that_overlooks_examples_fails():
+    assert lucky_rows("double_descent", "descent_end", "X y") == {}
 
 
 def test_small_edits_lose_marks():
