@@ -237,7 +237,7 @@ def divided_in_place(theta: Vector, theta0: float) -> list[float]:
     return [theta[0], theta[1], math.sqrt(theta[0] ** 2 + theta[1] ** 2 - theta0)]
 
 
-my_circle = circle.by_hand(own="my_numbers", decimals=2)
+my_circle = circle.by_hand(own="my_numbers", decimals=2, by_entry=True)
 
 
 @circle.mistake
@@ -323,4 +323,77 @@ within_reach.mistake_table(
         "Lift the four corners. How do their heights compare, and so what has the new feature added?"),
     circles_only=(lambda within_reach: within_reach - {"d"},
         "One is missing. φ keeps x₁ and x₂. What shape is the boundary when θ₃ = 0?"),
+)  # fmt: skip
+
+
+def arcs(rng: Rng) -> Cases:
+    for n, sweep, noise in [(7, 3.5, 0.3), (3, 3, 0.1), (4, 4, 0.3), (12, 2.5, 0.15), (9, 5.5, 0.4), (5, 2, 0)]:
+        centre, r = rng.uniform(1, 4, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.5, 4)
+        angle = rng.uniform(0, 2 * np.pi) + np.linspace(0, sweep, n)
+        distance = r * (1 + noise * np.resize([-1, 1], n) * rng.uniform(0.5, 1, size=n))
+        yield (rng.permutation(centre + distance[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])),)
+
+
+def plane_through(lifted: Matrix) -> tuple[Vector, float]:
+    """The plane with θ₃ = 1 that is nearest to the lifted points, in height."""
+    A = np.column_stack([lifted[:, :2], np.ones(len(lifted))])
+    theta1, theta2, theta0 = np.linalg.lstsq(A, -lifted[:, 2], rcond=None)[0]
+    return np.array([theta1, theta2, 1]), theta0
+
+
+@question(
+    inputs=arcs,
+    examples=[(np.array([[7.0, 1], [2, 6], [-1, 5]]),), (np.array([[4.0, 1], [2, 1], [3, 4], [3, -2]]),)],
+    uses=[phi, circle],
+    tolerance=1e-4,
+)
+def fit_circle(X: Matrix) -> Vector:
+    return circle(*plane_through(phi(X)))
+
+
+@fit_circle.alternative
+def by_the_normal_equation(X: Matrix) -> list[float]:
+    AtA, Atb = np.zeros((3, 3)), np.zeros(3)
+    for x1, x2 in X:
+        row = np.array([2 * x1, 2 * x2, 1])
+        AtA += np.outer(row, row)
+        Atb += row * (x1 * x1 + x2 * x2)
+    c1, c2, rest = np.linalg.solve(AtA, Atb)
+    return [c1, c2, math.sqrt(rest + c1 * c1 + c2 * c2)]
+
+
+@fit_circle.alternative
+def by_a_search(X: Matrix) -> Vector:
+    c, r = X.mean(axis=0), X.std()
+    for _ in range(30):
+        slopes = -2 * np.column_stack([X - c, np.full(len(X), r)])
+        step = np.linalg.pinv(slopes) @ (np.sum((X - c) ** 2, axis=1) - r**2)
+        c, r = c - step[:2], r - step[2]
+    return np.append(c, abs(r))
+
+
+def distances(X: Matrix, centre: Vector) -> Vector:
+    return np.linalg.norm(X - centre, axis=1)
+
+
+@fit_circle.mistake
+def no_constant(X: Matrix) -> Vector:
+    """Your circle always passes through the origin. Multiply out the bracket: which terms do not depend on the
+    point?"""
+    return around(np.linalg.lstsq(2 * X, height_only(X), rcond=None)[0], 0)
+
+
+fit_circle.mistake_table(
+    mean_as_centre=(lambda X: np.append(X.mean(axis=0), distances(X, X.mean(axis=0)).mean()),
+        "You take the mean of the points as the centre. They cover only part of the rim, so their mean is off centre."),
+    mean_and_root=(lambda X: np.append(X.mean(axis=0), np.sqrt(X.var(axis=0).sum())),
+        "Your radius would be the best one for your centre, but the mean of the points is not the best centre."),
+    mean_distance=(lambda fit_circle, X: np.append(fit_circle[:2], distances(X, fit_circle[:2]).mean()),
+        "The centre is right, but the mean distance is not the best radius. This cost compares squared distances."),
+    three_points=(lambda X: fit_circle(X[:3]),
+        "Your circle passes through the first three points, and ignores the rest."),
+    plane_returned=(lambda X: np.append(plane_through(phi(X))[0][:2], plane_through(phi(X))[1]),
+        "These are the weights of a plane in feature space. One step is left: find its circle."),
+    unknowns_returned=(lambda fit_circle: np.append(fit_circle[:2], fit_circle**2 @ [-1, -1, 1]),
+        "The centre is right, but your third unknown is not the radius. What did it stand for?"),
 )  # fmt: skip

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
-from scipy.optimize import linprog
+from scipy.optimize import least_squares, linprog
 from sklearn.datasets import make_circles
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.svm import SVC
@@ -85,6 +86,19 @@ def test_own_numbers_vary_and_keep_every_mistake_clear_of_the_answer():
 def test_own_numbers_never_change():
     theta, theta0 = lesson.own("my_circle", " S001")
     assert (theta.tolist(), theta0) == ([-24, -18, 3], -15)
+
+
+def test_the_fitted_circle_is_the_one_that_scipy_finds():
+    def misses(circle, X):
+        return np.sum((X - circle[:2]) ** 2, axis=1) - circle[2] ** 2
+
+    for (X,) in lesson.cases("fit_circle"):
+        best = least_squares(misses, [*X.mean(axis=0), 1], args=(X,), xtol=1e-14, ftol=1e-14, gtol=1e-14).x
+        assert np.allclose(lesson.fit_circle(X), [*best[:2], abs(best[2])], atol=1e-5)
+
+
+def test_a_fit_that_overlooks_points_fails():
+    assert lucky_rows("feature_map", "fit_circle", "X") == {}
 
 
 def test_small_edits_lose_marks():
