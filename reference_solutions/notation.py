@@ -12,7 +12,7 @@ EXAMPLES = [
 ]
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def sizes() -> list[int]:
     return [5, 2, 3]
 
@@ -31,7 +31,7 @@ sizes.mistake_table(
 )  # fmt: skip
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def entries() -> list[int]:
     return [5, 2, 1, 15]
 
@@ -55,7 +55,7 @@ entries.mistake_table(
 )  # fmt: skip
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def updated() -> list[int]:
     return [9, 2]
 
@@ -235,3 +235,37 @@ rows_twice.mistake_table(
     errors_double=("c",
         "That would happen if each error doubled. Here the errors are the same: there are only more of them."),
 )  # fmt: skip
+
+
+@by_hand()
+def rivals() -> list[list[int]]:
+    return [[5, 5, 0], [6, 2, 3]]
+
+
+def below(a: float, b: float) -> bool:
+    """A tie stays a tie when rounding parts its two sides."""
+    return bool(a < b * (1 - 1e-12))
+
+
+@rivals.requires
+def total_not_smaller(answer: Matrix) -> bool:
+    """The absolute errors of A, the first row, do not add up to less than those of B. Signs do not count, and a tie
+    is not a win."""
+    A, B = abs(answer)
+    return below(A.sum(), B.sum())
+
+
+@rivals.requires
+def worst_not_smaller(answer: Matrix) -> bool:
+    """The largest absolute error of A, the first row, is not smaller than that of B. One huge error in A will not
+    do, and a tie is not a win."""
+    A, B = abs(answer)
+    return below(A.max(), B.max())
+
+
+@rivals.requires
+def cost_not_higher(answer: Matrix) -> bool:
+    """A wins the first two comparisons, but B does not have the lower cost. For a fixed total, does the cost prefer
+    errors that are even or uneven?"""
+    A, B = answer
+    return below(B @ B / 2, A @ A / 2)

@@ -1,8 +1,16 @@
+from itertools import product
+
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
+from scipy.linalg import norm
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("notation")
 
@@ -37,6 +45,44 @@ def test_hypothesis_and_cost_agree_with_scikit_learn():
         predictions = model.predict(X[:, 1:])
         assert np.allclose(lesson.hypothesis(X, theta), predictions)
         assert np.isclose(lesson.cost(X, y, theta), len(y) * mean_squared_error(y, predictions) / 2)
+
+
+def scores(**values):
+    notebook = solved("notation", **{name: f"{name} = {value}" for name, value in values.items()})
+    record = record_of(assignment("notation"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+
+
+def are_rivals(A, B):
+    return all(holds(np.array([A, B], dtype=float)) for holds in lesson.rivals.requirements)
+
+
+def test_rivals_are_any_errors_on_which_the_middle_norm_disagrees_with_the_outer_two():
+    rng = np.random.default_rng(0)
+    verdicts = []
+    for A, B in rng.normal(size=(5000, 2, 3)):
+        verdicts.append(norm(A, 1) < norm(B, 1) and norm(A, np.inf) < norm(B, np.inf) and norm(A) > norm(B))
+        assert are_rivals(A, B) == verdicts[-1]
+    assert 0 < np.mean(verdicts) < 0.02
+
+
+def test_rivals_may_have_any_signs_and_scale_but_no_ties():
+    assert are_rivals([-5e-9, 0, 5e-9], [2e-9, -6e-9, 3e-9])
+    assert not are_rivals([0.3, 0.3, 0], [0.1, 0.1, 0.4000000000000001])
+    assert not are_rivals([5, 5, 0], [5, 3, 3])
+    assert not any(are_rivals([a] * 3, [b] * 3) for a, b in product(range(-2, 3), repeat=2))
+
+
+def test_twice_the_rows_cost_twice_as_much_and_have_the_same_fit():
+    X, y, theta = lesson.cases("cost")[0]
+    twice = np.tile(X, (2, 1)), np.tile(y, 2)
+    assert np.isclose(lesson.cost(*twice, theta), 2 * lesson.cost(X, y, theta))
+    assert np.allclose(LinearRegression().fit(*twice).predict(X), LinearRegression().fit(X, y).predict(X))
+    assert lesson.answer("rows_twice") == "d"
+
+
+def test_each_right_entry_earns_its_share():
+    assert scores(entries=[5, 2, 0, 15], sizes=[0, 0, 0]) == [0.75, 0]
 
 
 def test_small_edits_lose_marks():
