@@ -1,5 +1,7 @@
 """The normal equation: least squares in one linear system."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
@@ -118,7 +120,7 @@ def by_lstsq(X: Matrix, y: Vector) -> list[float]:
     return np.linalg.lstsq(X, y)[0].tolist()
 
 
-@by_hand(on=THREE)
+@by_hand(on=THREE, by_entry=True)
 def XtX(x: Vector, y: Vector) -> Matrix:
     return design_matrix(x).T @ design_matrix(x)
 
@@ -145,7 +147,7 @@ XtX.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=THREE)
+@by_hand(on=THREE, by_entry=True)
 def Xty(x: Vector, y: Vector) -> Vector:
     return design_matrix(x).T @ y
 
@@ -167,21 +169,14 @@ Xty.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=THREE, decimals=2)
+@by_hand(on=THREE, decimals=2, uses=[XtX, Xty], by_entry=True)
 def theta(x: Vector, y: Vector) -> Vector:
-    return normal_equation(design_matrix(x), y)
+    return np.linalg.solve(XtX(x, y), Xty(x, y))
 
 
-@by_hand(own="my_numbers", decimals=2)
+@by_hand(own="my_numbers", decimals=2, by_entry=True)
 def my_theta(x: Vector, y: Vector) -> Vector:
     return theta(x, y)
-
-
-@my_theta.mistake
-@theta.mistake
-def slope_first(x: Vector, y: Vector) -> Vector:
-    """The slope and the intercept are swapped. The ones are the first column of X, so θ₀ comes first."""
-    return theta(x, y)[::-1]
 
 
 @my_theta.mistake
@@ -189,6 +184,13 @@ def slope_first(x: Vector, y: Vector) -> Vector:
 def determinant_forgotten(x: Vector, y: Vector) -> Vector:
     """Both entries are too large by the same factor. After swapping and negating, an inverse needs one more step."""
     return theta(x, y) * np.linalg.det(XtX(x, y))
+
+
+@my_theta.mistake
+@theta.mistake
+def slope_first(x: Vector, y: Vector) -> Vector:
+    """The slope and the intercept are swapped. The ones are the first column of X, so θ₀ comes first."""
+    return theta(x, y)[::-1]
 
 
 @my_theta.mistake
@@ -273,7 +275,7 @@ my_theta.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=THREE, decimals=2)
+@by_hand(on=THREE, decimals=2, uses=[theta])
 def least_cost(x: Vector, y: Vector) -> float:
     return np.sum((design_matrix(x) @ theta(x, y) - y) ** 2) / 2
 
@@ -362,4 +364,67 @@ singular_set.mistake_table(
     target_as_a_column=("c",
         "Trouble comes when a column of X is a multiple of another, but y is not a column of X. Write X out."),
     too_few_points=("d", "Exactly one line passes through these two points. Work out the determinant of their XᵀX."),
+)  # fmt: skip
+
+
+def two_data_sets(rng: Rng) -> Iterator[tuple[Matrix, Vector, Matrix, Vector]]:
+    """The second set lies to one side of the first, so that no plain average of the two fits is right."""
+    for n_a, n_b, d in [(5, 8, 1), (9, 4, 2), (2, 2, 1), (6, 6, 3), (3, 7, 0), (12, 7, 4)]:
+        while True:
+            X_a, X_b = design_matrix(rng.normal(0, 1, (n_a, d))), design_matrix(rng.normal(1, 1.5, (n_b, d)))
+            if max(np.linalg.cond(X_a), np.linalg.cond(X_b)) < 20:
+                break
+        yield X_a, rng.normal(1, 3, size=n_a), X_b, rng.normal(-1, 3, size=n_b)
+
+
+def summaries(rng: Rng) -> Cases:
+    for X_a, y_a, X_b, y_b in two_data_sets(rng):
+        yield X_a.T @ X_a, normal_equation(X_a, y_a), X_b.T @ X_b, normal_equation(X_b, y_b)
+
+
+@question(
+    inputs=summaries,
+    examples=[(np.array([[2.0, 0], [0, 2]]), np.array([1.0, 3]), np.array([[4.0, 6], [6, 14]]), np.array([5.0, -1]))],
+)
+def pooled_fit(A: Matrix, theta_a: Vector, B: Matrix, theta_b: Vector) -> Vector:
+    return np.linalg.solve(A + B, A @ theta_a + B @ theta_b)
+
+
+@pooled_fit.alternative
+def entry_by_entry(A: Matrix, theta_a: Vector, B: Matrix, theta_b: Vector) -> Vector:
+    right = np.zeros_like(theta_a)
+    for j in range(len(A)):
+        for k in range(len(A)):
+            right[j] += A[j][k] * theta_a[k] + B[j][k] * theta_b[k]
+            A[j][k] += B[j][k]
+    return np.dot(np.linalg.inv(A), right)
+
+
+@pooled_fit.alternative
+def as_a_correction(A: Matrix, theta_a: Vector, B: Matrix, theta_b: Vector) -> Vector:
+    return theta_a + np.linalg.inv(A + B) @ B @ (theta_b - theta_a)
+
+
+@pooled_fit.alternative
+def from_equivalent_data(A: Matrix, theta_a: Vector, B: Matrix, theta_b: Vector) -> Vector:
+    X_a, X_b = np.linalg.cholesky(A).T, np.linalg.cholesky(B).T
+    return normal_equation(np.vstack([X_a, X_b]), np.concatenate([X_a @ theta_a, X_b @ theta_b]))
+
+
+pooled_fit.mistake_table(
+    averaged=(lambda theta_a, theta_b: (theta_a + theta_b) / 2,
+        "This is the plain average of the two fits. Should a thousand examples count for no more than three?"),
+    averaged_by_count=(lambda A, theta_a, B, theta_b: (A[0, 0] * theta_a + B[0, 0] * theta_b) / (A + B)[0, 0],
+        "You weight each fit by its number of examples. It also matters where those examples lie. Write out the normal "
+        "equation of all the rows."),
+    diagonals_only=(lambda A, theta_a, B, theta_b: (np.diag(A) * theta_a + np.diag(B) * theta_b) / np.diag(A + B),
+        "Each parameter is averaged on its own. The normal equation ties the parameters together."),
+    fits_added=(lambda theta_a, theta_b: theta_a + theta_b,
+        "You add the two fits. If both data sets gave the same θ, what should the pooled fit be?"),
+    fits_for_right_side=(lambda A, theta_a, B, theta_b: np.linalg.solve(A + B, theta_a + theta_b),
+        "The fits themselves stand where Xᵀy belongs. What do you know about each data set's own fit?"),
+    not_solved=(lambda A, theta_a, B, theta_b: A @ theta_a + B @ theta_b,
+        "This is Xᵀy, the right-hand side. The equation has still to be solved for θ."),
+    crossed=(lambda A, theta_a, B, theta_b: pooled_fit(A, theta_b, B, theta_a),
+        "Each fit is paired with the matrix of the other data set."),
 )  # fmt: skip

@@ -1,9 +1,14 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.stats import linregress
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import add_dummy_feature
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("normal_equation")
 
@@ -58,6 +63,36 @@ def test_own_numbers_give_a_falling_line_in_two_decimals_that_misses_a_point():
 def test_own_numbers_never_change():
     x, y = lesson.own("my_theta", " S001")
     assert (x.tolist(), y.tolist()) == ([1, 2, 3, 4], [6, 7, 4, 0])
+
+
+def scores(**values):
+    notebook = solved("normal_equation", **{name: f"{name} = {value}" for name, value in values.items()})
+    record = record_of(assignment("normal_equation"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+
+
+def test_a_slip_in_either_side_costs_once():
+    assert scores(XtX=[[3, 3], [3, 9]], theta=[2.33, 0.67]) == [0.75, 2]
+    assert scores(Xty=[9, 15], theta=[0, 3], least_cost=1) == [0.5, 2, 1]
+
+
+def test_a_slip_in_theta_costs_once():
+    assert scores(theta=[1, 3], least_cost=2.5) == [1, 1]
+    assert scores(theta=[1, 3], least_cost=4) == [1, 0]
+
+
+def test_a_singular_left_side_is_only_a_wrong_answer():
+    assert scores(XtX=[[3, 3], [3, 3]], theta=[5, 5]) == [0.75, 0]
+    assert scores(XtX=[[3, 3], [3, 3]], theta=[1, 2]) == [0.75, 2]
+
+
+def test_the_pooled_fit_is_that_of_scikit_learn_on_all_the_rows():
+    def fit(X, y):
+        return LinearRegression(fit_intercept=False).fit(X, y).coef_
+
+    for X_a, y_a, X_b, y_b in lesson.two_data_sets(np.random.default_rng(0)):
+        pooled = lesson.pooled_fit(X_a.T @ X_a, fit(X_a, y_a), X_b.T @ X_b, fit(X_b, y_b))
+        assert np.allclose(pooled, fit(np.vstack([X_a, X_b]), np.concatenate([y_a, y_b])))
 
 
 def test_small_edits_lose_marks():
