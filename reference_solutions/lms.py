@@ -45,7 +45,7 @@ def multiplied_out(X: Matrix, y: Vector, theta: Vector) -> Matrix:
     return X.T @ X @ theta[:, None] - X.T @ y[:, None]
 
 
-first_gradient = gradient.by_hand(on=START, decimals=2)
+first_gradient = gradient.by_hand(on=START, decimals=2, by_entry=True)
 
 
 first_gradient.mistake_table(
@@ -116,9 +116,13 @@ def by_matrix_powers(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: i
     return best + np.linalg.matrix_power(np.eye(len(theta)) - alpha * X.T @ X, steps) @ (theta[:, None] - best)
 
 
-theta_new = gradient_descent.by_hand(on=(*START, 0.1, 1), decimals=2)
+@by_hand(on=(*START, 0.1, 1), decimals=2, uses=[first_gradient], by_entry=True)
+def theta_new(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
+    """It takes the arguments of `gradient_descent`, so that the two can share their mistakes."""
+    return theta - alpha * first_gradient(X, y, theta)
 
 
+@theta_new.mistake
 @gradient_descent.mistake
 def one_by_one(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
     """The parameters are updated one by one, so the later slopes are measured at a θ that has already moved. Work
@@ -130,6 +134,7 @@ def one_by_one(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) ->
     return theta
 
 
+@theta_new.mistake
 @gradient_descent.mistake
 def example_by_example(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
     """θ moves after each example, which is stochastic descent. A batch step adds up all the examples' terms at the
@@ -140,6 +145,7 @@ def example_by_example(X: Matrix, y: Vector, theta: Vector, alpha: float, steps:
     return theta
 
 
+@theta_new.mistake
 @gradient_descent.mistake
 def old_theta_lost(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
     """θ is replaced by the step. The step is a change, to be applied to the θ that you had."""
@@ -158,19 +164,21 @@ def gradient_not_reset(X: Matrix, y: Vector, theta: Vector, alpha: float, steps:
     return theta
 
 
-gradient_descent.mistake_table(
-    uphill=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, -alpha, steps),
+WRONG_STEPS = {
+    "uphill": (lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, -alpha, steps),
         "You step uphill, so the cost rises. Check the sign of the step, and the order of the subtraction in the "
         "error."),
-    mean_step=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, alpha / len(y), steps),
+    "mean_step": (lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, alpha / len(y), steps),
         "The step is divided by the number of examples. Our cost is a sum, and so is its gradient."),
-    alpha_lost=(lambda X, y, theta, steps: gradient_descent(X, y, theta, 1, steps),
+    "alpha_lost": (lambda X, y, theta, steps: gradient_descent(X, y, theta, 1, steps),
         "You step by the whole gradient. Where does the learning rate come in?"),
-    step_doubled=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, 2 * alpha, steps),
+    "step_doubled": (lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, 2 * alpha, steps),
         "The step is twice too long. The 2 from the square has already cancelled the ½ in J."),
-    started_from_zero=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, 0 * theta, alpha, steps),
+    "started_from_zero": (lambda X, y, theta, alpha, steps: gradient_descent(X, y, 0 * theta, alpha, steps),
         "You start from θ = 0, as the worked example did. Start from the θ that you are given."),
-)  # fmt: skip
+}  # fmt: skip
+gradient_descent.mistake_table(**WRONG_STEPS)
+theta_new.mistake_table(**WRONG_STEPS)
 
 gradient_descent.bug_table(
     step_too_few=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, alpha, steps - 1),
@@ -233,6 +241,54 @@ lms_step.bug_table(
 )  # fmt: skip
 
 
+def stochastic_walks(rng: Rng) -> Cases:
+    # Whole passes, part of a pass, and passes that end part of the way through.
+    for (X, y, theta), steps in zip(fits(rng), [8, 5, 7, 6, 1, 3, 4], strict=True):
+        yield X, y, theta, float(rng.uniform(0.3, 0.7) / np.max(np.sum(X**2, axis=1))), steps
+
+
+@question(inputs=stochastic_walks, examples=[(*example, 0.05, 4) for example in EXAMPLES], uses=[lms_step])
+def stochastic_descent(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
+    for k in range(steps):
+        theta = lms_step(X[k % len(y)], y[k % len(y)], theta, alpha)
+    return theta
+
+
+@stochastic_descent.alternative
+def with_a_row_counter(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
+    i = 0
+    for _ in range(steps):
+        miss = y[i] - np.dot(theta, X[i])
+        for j in range(len(theta)):
+            theta[j] += alpha * miss * X[i][j]
+        i = i + 1 if i + 1 < len(X) else 0
+    return theta
+
+
+@stochastic_descent.alternative
+def on_repeated_rows(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
+    for x, target in zip(np.resize(X, (steps, len(theta))), np.resize(y, steps), strict=True):
+        theta = theta - alpha * (x @ theta - target) * x
+    return theta
+
+
+stochastic_descent.mistake_table(
+    passes_for_steps=(lambda X, y, theta, alpha, steps: stochastic_descent(X, y, theta, alpha, steps * len(y)),
+        "You make `steps` passes over all the examples. Here one step uses one example."),
+    one_pass=(lambda X, y, theta, alpha: stochastic_descent(X, y, theta, alpha, len(y)),
+        "You visit each example once, whatever `steps` is."),
+    no_second_pass=(lambda X, y, theta, alpha, steps: stochastic_descent(X, y, theta, alpha, min(steps, len(y))),
+        "Your walk stops at the last example, even when there are steps left."),
+    whole_passes=(lambda X, y, theta, alpha, steps: stochastic_descent(X, y, theta, alpha, steps - steps % len(y)),
+        "Only whole passes are made. The walk may end part of the way through one."),
+    second_row_first=(lambda X, y, theta, alpha, steps:
+        stochastic_descent(np.roll(X, -1, axis=0), np.roll(y, -1), theta, alpha, steps),
+        "Your walk starts with the second example. Python counts rows from 0."),
+    batch=(lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, alpha, steps),
+        "Each of your steps reads all the examples. That is batch descent."),
+)  # fmt: skip
+
+
 @by_hand(on=(np.array([1, 3]),), decimals=3)
 def critical_rate(x: Vector) -> float:
     return float(2 / (x @ x))
@@ -279,4 +335,65 @@ at_the_bottom.mistake_table(
     below_the_bottom=("c", "Can any θ cost less than this one? And whose error does an LMS step try to correct?"),
     nothing_moves=("d",
         "A batch step would not move. But is each example's own term of the gradient zero here, or only their sum?"),
+)  # fmt: skip
+
+
+def perpendicular_columns(rng: Rng) -> Cases:
+    """The squared lengths are in units of n, that of the ones. The longest and the shortest column change places."""
+    for n, squares in [(3, [3.0]), (2, [0.2]), (5, [4, 0.3]), (4, [0.3, 0.6, 3]), (6, [0.4, 0.1, 2.5, 0.5])]:
+        directions = np.linalg.qr(np.column_stack([np.ones(n), rng.normal(size=(n, len(squares)))]))[0][:, 1:]
+        lengths = np.sqrt(n * np.array(squares) * rng.uniform(0.8, 1.2, size=len(squares)))
+        yield (np.column_stack([np.ones(n), directions * lengths]),)
+    yield (np.ones((rng.integers(1, 200), 1)),)
+
+
+def curvatures(X: Matrix) -> Vector:
+    return np.sum(X**2, axis=0)
+
+
+@question(
+    inputs=perpendicular_columns,
+    examples=[(np.array([[1.0, -2, 0.5], [1, 0, -1], [1, 2, 0.5]]),)],
+    tolerance=1e-4,
+)
+def fastest_rate(X: Matrix) -> float:
+    # The factors are 1 − αc. The worst is least when those of the two extreme c are equal and opposite.
+    c = curvatures(X)
+    return 2 / (c.min() + c.max())
+
+
+@fastest_rate.alternative
+def by_narrowing_down(X: Matrix) -> float:
+    c = [sum(row[j] ** 2 for row in X) for j in range(len(X[0]))]
+    low, high = 0.0, 2 / max(c)
+    while high - low > 5e-5:
+        left, right = low + (high - low) / 3, high - (high - low) / 3
+        if max(abs(1 - left * each) for each in c) < max(abs(1 - right * each) for each in c):
+            high = right
+        else:
+            low = left
+    return low
+
+
+@fastest_rate.alternative
+def by_eigenvalues(X: Matrix) -> float:
+    return 1 / np.linalg.eigvalsh(X.T @ X)[[0, -1]].mean()
+
+
+fastest_rate.mistake_table(
+    sharpest_only=(lambda X: 1 / curvatures(X).max(),
+        "Your rate closes one gap in a single step, and leaves another to crawl. A little overshoot may pay."),
+    flattest_only=(lambda X: 1 / curvatures(X).min(),
+        "Your rate suits the flattest direction. What does it do to the gap in the sharpest one?"),
+    on_the_edge=(lambda X: 2 / curvatures(X).max(),
+        "At your rate, one gap never shrinks. The largest rate that does not diverge is not the fastest."),
+    all_averaged=(lambda X: 1 / curvatures(X).mean(),
+        "This is right for two columns, but not for more. Sketch the size of each factor against α: which of them can "
+        "be the largest?"),
+    rates_averaged=(lambda X: (1 / curvatures(X).min() + 1 / curvatures(X).max()) / 2,
+        "You average two parameters' own best rates. Work out their factors at your rate: could the worse be better?"),
+    not_squared=(lambda X: 2 / (np.sqrt(curvatures(X).min()) + np.sqrt(curvatures(X).max())),
+        "You use the lengths of the columns. Look again at what multiplies each gap in the gradient."),
+    mean_cost=(lambda fastest_rate, X: fastest_rate * len(X),
+        "Your rate is n times too large, as it would be for a mean. Our cost is a sum."),
 )  # fmt: skip

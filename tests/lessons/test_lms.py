@@ -1,9 +1,15 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
+from overlooking import lucky, lucky_rows
 from references import reference
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize_scalar
 from sklearn.linear_model import LinearRegression, SGDRegressor
 from sklearn.metrics import mean_squared_error
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("lms")
 WORKED = np.array([[1, 1], [1, 2], [1, 3]]), np.array([2, 4, 5])
@@ -72,6 +78,55 @@ def test_the_critical_rate_parts_convergence_from_divergence():
     below, above = (lesson.gradient_descent(X, y, np.zeros(1), rate + nudge, 2000) for nudge in (-0.001, 0.001))
     assert np.allclose(below, 2)
     assert abs(above) > 1000
+
+
+def scores(**values):
+    notebook = solved("lms", **{name: f"{name} = {value}" for name, value in values.items()})
+    record = record_of(assignment("lms"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+
+
+def test_a_slip_in_the_gradient_costs_once():
+    assert scores(first_gradient=[2, 4], theta_new=[1.8, 0.6]) == [1, 1]
+    assert scores(first_gradient=[2, 5], theta_new=[1.8, 0.6]) == [2, 0.5]
+
+
+def test_stochastic_descent_agrees_with_scikit_learn():
+    for X, y, theta, alpha, steps in lesson.cases("stochastic_descent"):
+        model = SGDRegressor(
+            penalty=None, fit_intercept=False, learning_rate="constant", eta0=alpha, max_iter=1, tol=None, shuffle=False
+        )
+        rows = np.arange(steps) % len(y)
+        model.fit(X[rows], y[rows], coef_init=theta.copy())
+        assert np.allclose(lesson.stochastic_descent(X, y, theta, alpha, steps), model.coef_)
+
+
+def test_the_fastest_rate_is_what_a_search_finds():
+    def worst_factor(alpha, X):
+        steps = [lesson.gradient_descent(X, np.zeros(len(X)), gap, alpha, 1) for gap in np.eye(X.shape[1])]
+        return np.linalg.norm(steps, 2)
+
+    for (X,) in [*lesson.cases("fastest_rate"), *lesson.fastest_rate.examples]:
+        assert np.allclose(np.triu(X.T @ X, 1), 0)
+        found = minimize_scalar(worst_factor, bounds=(0, 2), args=(X,), options={"xatol": 1e-9}).x
+        assert np.isclose(lesson.fastest_rate(X), found)
+
+
+def test_no_example_step_or_column_can_be_overlooked():
+    def on_some_steps(some):
+        def walk(X, y, theta, alpha, steps):
+            for i in some(np.arange(steps) % len(y)):
+                theta = lesson.lms_step(X[i], y[i], theta, alpha)
+            return theta
+
+        return walk
+
+    c = lesson.curvatures
+    assert lucky_rows("lms", "stochastic_descent", "X y") == {}
+    assert lucky("lms", "stochastic_descent", on_some_steps) == {}
+    assert lucky_rows("lms", "fastest_rate", "X") == {}
+    assert lucky("lms", "fastest_rate", lambda some: lambda X: 2 / (some(c(X)).min() + c(X).max())) == {}
+    assert lucky("lms", "fastest_rate", lambda some: lambda X: 2 / (c(X).min() + some(c(X)).max())) == {}
 
 
 def test_small_edits_lose_marks():
