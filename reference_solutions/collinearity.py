@@ -99,7 +99,7 @@ cure.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=(1.001, 5, 5.01), decimals=2)
+@by_hand(on=(1.001, 5, 5.01), decimals=2, by_entry=True)
 def shaken(feature: float, first: float, second: float) -> Vector:
     return np.linalg.solve(np.array([[1, 1], [1, feature]]), np.array([first, second]))
 
@@ -298,3 +298,40 @@ closed_form.mistake_table(
         "A parameter in an exponent is not a weight on a known column. Taking logarithms does not help: it would "
         "change which errors are squared."),
 )  # fmt: skip
+
+
+@by_hand()
+def unsuspected() -> list[list[float]]:
+    # But for the 1.01, the first two columns would add up to the same as the last two.
+    return [[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1.01]]
+
+
+ROUNDING = 1 + 1e-6  # lets an answer lie on a limit
+
+
+@unsuspected.requires
+def unequal_lengths(answer: Matrix) -> bool:
+    """A column is all zeros, or more than twice as long as another. That makes κ large without any collinearity."""
+    lengths = np.linalg.norm(answer, axis=0)
+    return bool(0 < lengths.max() <= 2 * lengths.min() * ROUNDING)
+
+
+@unsuspected.requires
+def a_pair_is_alike(answer: Matrix) -> bool:
+    """Two of your columns have a cosine beyond ±0.55, so a look at the pairs would find them. The features are the
+    columns, not the rows."""
+    directions = answer / np.linalg.norm(answer, axis=0)
+    return bool(abs(np.triu(directions.T @ directions, 1)).max() <= 0.55 * ROUNDING)
+
+
+@unsuspected.requires
+def well_conditioned(answer: Matrix) -> bool:
+    """Your κ is below 1,000. A tiny eigenvalue needs a θ of ordinary size whose predictions Xθ are all nearly zero.
+    How many columns may take part in that?"""
+    return bool(np.linalg.cond(answer) ** 2 * ROUNDING >= 1e3)
+
+
+@unsuspected.requires
+def singular(answer: Matrix) -> bool:
+    """Your κ is above 10¹⁰, or XᵀX has no inverse at all. The columns should be nearly collinear, not exactly."""
+    return bool(np.linalg.cond(answer) ** 2 <= 1e10 * ROUNDING)

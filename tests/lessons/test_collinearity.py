@@ -1,8 +1,14 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.linalg import lstsq, svdvals
+from scipy.spatial.distance import pdist
 from sklearn.linear_model import Ridge
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("collinearity")
 WORKED = np.array([[1, 1], [1, 1.1]])
@@ -53,6 +59,38 @@ def test_condition_number_agrees_with_scipy():
 def test_ridge_agrees_with_scikit_learn():
     for X, y, penalty in lesson.cases("ridge"):
         assert np.allclose(lesson.ridge(X, y, penalty), Ridge(penalty, fit_intercept=False).fit(X, y).coef_)
+
+
+def scores(**values):
+    notebook = solved("collinearity", **{name: f"{name} = {value}" for name, value in values.items()})
+    record = record_of(assignment("collinearity"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+
+
+def unmet(X):
+    return next((holds.__name__ for holds in lesson.unsuspected.requirements if not holds(np.array(X))), None)
+
+
+def test_different_constructions_fool_the_inspection():
+    differences = np.eye(4) - np.roll(np.eye(4), 1, axis=1) + 0.001 * np.eye(4)
+    three_at_120_degrees = np.array([[2, -1, -1, 0], [0, 1.73, -1.73, 0], [0.01, 0, 0, 0], [0, 0, 0, 2]])
+    for X in [lesson.answer("unsuspected"), differences, 1000 * np.eye(4) - 249, three_at_120_degrees]:
+        assert abs(1 - pdist(X.T, "cosine")).max() < 0.55
+        assert 1e3 < (svdvals(X)[0] / svdvals(X)[-1]) ** 2 < 1e10
+        assert unmet(X) is None
+
+
+def test_degenerate_matrices_do_not():
+    assert unmet(np.zeros((4, 4))) == unmet(np.diag([1, 1, 1, 0.01])) == "unequal_lengths"
+    assert unmet(np.ones((4, 4)) + 0.01 * np.eye(4)) == "a_pair_is_alike"
+    assert unmet([[1, -1, 0, 0], [0, 0.01, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]) == "a_pair_is_alike"
+    assert unmet(np.eye(4)) == "well_conditioned"
+    assert unmet(np.eye(4) - 0.25) == "singular"
+    assert np.mean([unmet(X) is None for X in np.random.default_rng(0).normal(size=(2000, 4, 4))]) < 0.01
+
+
+def test_each_right_weight_earns_its_share_and_any_valid_matrix_its_marks():
+    assert scores(shaken=[3, 10], unsuspected=(1000 * np.eye(4) - 249).tolist()) == [1, 3]
 
 
 def test_small_edits_lose_marks():
