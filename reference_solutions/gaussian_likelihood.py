@@ -312,3 +312,53 @@ other_noise.mistake_table(
     product_of_residuals=("d",
         "It is the densities that multiply, not the residuals. What happens to their exponents when they do?"),
 )  # fmt: skip
+
+
+def unequal_noise(rng: Rng) -> Cases:
+    for n, d, spread in [(5, 1, 3), (8, 2, 2), (3, 0, 3), (12, 4, 2), (2, 1, 2), (6, 1, 1), (4, 1, 4)]:
+        while True:
+            X = np.column_stack([np.ones(n), rng.normal(size=(n, d))])
+            if np.linalg.cond(X) < 10:
+                break
+        sigma = rng.uniform(0.4, 0.8) * rng.permutation(np.geomspace(1, spread, n))
+        yield X, rng.normal(1, 3, size=n), sigma
+
+
+def weighted(X: Matrix, y: Vector, w: Vector) -> Vector:
+    """The θ with the least Σ wᵢ rᵢ²."""
+    return np.linalg.solve(X.T * w @ X, X.T * w @ y)
+
+
+@question(inputs=unequal_noise, examples=[(*EXAMPLES[0][:2], np.array([0.5, 3, 2]))], tolerance=1e-4)
+def most_likely_fit(X: Matrix, y: Vector, sigma: Vector) -> Vector:
+    return weighted(X, y, 1 / sigma**2)
+
+
+@most_likely_fit.alternative
+def rows_rescaled_in_place(X: Matrix, y: Vector, sigma: Vector) -> Vector:
+    for i in range(len(y)):
+        X[i] /= sigma[i]
+        y[i] /= sigma[i]
+    return np.dot(np.linalg.inv(np.dot(X.T, X)), np.dot(X.T, y))
+
+
+@most_likely_fit.alternative
+def with_a_covariance_matrix(X: Matrix, y: Vector, sigma: Vector) -> Matrix:
+    precision = np.linalg.inv(np.diag(sigma**2))
+    return np.linalg.inv(X.T @ precision @ X) @ X.T @ precision @ y[:, None]
+
+
+most_likely_fit.mistake_table(
+    sigma_ignored=(lambda X, y: weighted(X, y, np.ones(len(y))),
+        "This is the plain least-squares fit. Should a very noisy example pull on it as hard as a precise one?"),
+    targets_shrunk=(lambda X, y, sigma: weighted(X, y / sigma**2, np.ones(len(y))),
+        "This is the code as it was shown. It moves each noisy target towards zero, and then trusts it fully."),
+    targets_standardised=(lambda X, y, sigma: weighted(X, y / sigma, np.ones(len(y))),
+        "Only the targets are rescaled. Try it on points that lie exactly on a line: do you get that line?"),
+    sigma_for_variance=(lambda X, y, sigma: weighted(X, y, 1 / sigma),
+        "Noisy examples count for less, but still for too much. Write out one example's term of ℓ."),
+    squared_twice=(lambda X, y, sigma: weighted(X, y, 1 / sigma**4),
+        "Noisy examples count for too little. If you rescale a row, what happens to its squared residual?"),
+    noise_trusted=(lambda X, y, sigma: weighted(X, y, sigma**2),
+        "The noisier an example is, the more it counts in your fit."),
+)  # fmt: skip

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.optimize import minimize
 from scipy.stats import norm
@@ -50,6 +51,18 @@ def test_own_numbers_vary_and_keep_every_mistake_clear_of_the_answer():
 def test_own_numbers_never_change():
     X, y, theta, sigma = lesson.own("my_ell", " S001")
     assert (X.tolist(), y.tolist(), theta.tolist(), sigma) == ([[1, 0], [1, 1], [1, 3]], [10, 4, 10], [6, 1], 4)
+
+
+def test_the_most_likely_fit_agrees_with_scikit_learn_and_maximises_the_likelihood():
+    for X, y, sigma in lesson.cases("most_likely_fit"):
+        theta = lesson.most_likely_fit(X, y, sigma)
+        assert np.allclose(theta, LinearRegression(fit_intercept=False).fit(X, y, sample_weight=sigma**-2).coef_)
+        found = minimize(lambda t, X, y, sigma: -by_scipy(X, y, t, sigma), 0 * theta, args=(X, y, sigma)).x
+        assert np.allclose(theta, found, atol=1e-4)
+
+
+def test_no_example_can_be_overlooked():
+    assert lucky_rows("gaussian_likelihood", "most_likely_fit", "X y sigma") == {}
 
 
 def test_small_edits_lose_marks():
