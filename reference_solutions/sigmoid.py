@@ -6,6 +6,8 @@ import numpy as np
 
 from mlbank.exercise import Cases, Rng, Vector, by_hand, choice, question
 
+THREE_SCORES = np.array([0.0, -1, 3])
+
 EXAMPLES = [(np.array([-4.0, 0.5, 5]),), (0.25,), (np.array([-900.0, 900]),), (-900.0,)]
 
 
@@ -48,7 +50,7 @@ def by_cases(z: Vector) -> list[float]:
     return [1 / (1 + math.exp(-t)) if t >= 0 else math.exp(t) / (1 + math.exp(t)) for t in np.ravel(z)]
 
 
-heights = sigmoid.by_hand(on=(np.array([0.0, -1, 3]),), decimals=3)
+heights = sigmoid.by_hand(on=(THREE_SCORES,), decimals=3, by_entry=True)
 
 
 heights.mistake_table(
@@ -131,8 +133,13 @@ def by_cosh(z: Vector) -> Vector:
     return 1 / (2 + 2 * np.cosh(np.reshape(z, (-1, 1))))
 
 
-slopes = sigmoid_derivative.by_hand(on=(np.array([0, math.log(9)]),), decimals=3)
+@by_hand(on=(np.array([0, math.log(9)]),), decimals=3, uses=[sigmoid, heights], by_entry=True)
+def slopes(z: Vector) -> Vector:
+    g = np.array([heights(THREE_SCORES)[0], sigmoid(z[1])])
+    return g * (1 - g)
 
+
+slopes.origin = sigmoid_derivative  # It inherits that function's mistakes.
 
 slopes.mistake_table(
     score_for_probability=([0, 0.09],
@@ -236,7 +243,53 @@ def gains_most() -> str:
 
 gains_most.mistake_table(
     most_room=("a",
-        "Ana has the most room to rise, but how steep is the curve where she is? Work out g′ for each of the three."),
+        "That probability has the most room to rise, but how steep is the curve there? Work out g′ for all three."),
     highest=("b", "The highest point of the three need not be the steepest. Work out g′ for each."),
     linear=("d", "The scores rise by the same amount, but the curve is not a straight line. Work out g′ for each."),
+)  # fmt: skip
+
+
+def arrays_of_scores(rng: Rng) -> Cases:
+    yield from (case for case in mild_and_huge_scores(rng) if np.ndim(case[0]))
+    yield (-rng.uniform([15, 100, 710], [20, 700, 745]),)
+
+
+@question(inputs=arrays_of_scores, examples=[EXAMPLES[0], EXAMPLES[2]], uses=[sigmoid])
+def log_sigmoid(z: Vector) -> Vector:
+    return np.minimum(z, 0) + np.log(sigmoid(abs(z)))
+
+
+@log_sigmoid.alternative
+def by_logaddexp(z: Vector) -> Vector:
+    return -np.logaddexp(0, -z)
+
+
+@log_sigmoid.alternative
+def straight_in_the_tail(z: Vector) -> Vector:
+    with np.errstate(all="ignore"):
+        return np.where(z < -30, z, np.log(1 / (1 + np.exp(-z))))
+
+
+@log_sigmoid.alternative
+def one_form_for_each_sign(z: Vector) -> Vector:
+    for i in range(len(z)):
+        z[i] = -math.log(1 + math.exp(-z[i])) if z[i] >= 0 else z[i] - math.log(1 + math.exp(z[i]))
+    return z
+
+
+log_sigmoid.mistake_table(
+    lost_below=(lambda z: np.log(sigmoid(z)),
+        "A very negative score still gives `-inf`. Rewrite the formula for such scores, so that no step overflows."),
+    lost_above=(lambda z: z - np.log(1 + np.exp(z)),
+        "Very negative scores work now, but a huge positive one gives `-inf`. Must one form serve every score?"),
+    constant_added=(lambda z: np.log(sigmoid(z) + 1e-15),
+        "Your values level off, as they do when a small constant is added to g. The true logarithm keeps falling."),
+    clipped=(lambda z: log_sigmoid(np.maximum(z, -700)),
+        "Your values level off, as they do when the score is clipped. The true logarithm keeps falling."),
+    corner_only=(lambda z: np.minimum(z, 0),
+        "This is right far from 0, but not near it. What is log g(0)?"),
+    negated=(lambda log_sigmoid: -log_sigmoid, "The sign is reversed. Can the logarithm of a probability be positive?"),
+    mirrored=(lambda z: log_sigmoid(-z), "Your values fall as the score rises. Check the sign of z in each form."),
+    tail_lost=(lambda z: np.log(sigmoid(abs(z))),
+        "A negative score gets the value of a positive one. A term went missing when you rewrote the formula."),
 )  # fmt: skip

@@ -1,8 +1,13 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
-from scipy.special import expit, logit
+from scipy.special import expit, log_expit, logit
 from scipy.stats import logistic
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("sigmoid")
 
@@ -41,6 +46,28 @@ def test_the_other_class():
 def test_who_gains_most():
     before = np.array([0.03, 0.95, 0.40])
     assert "abc"[np.argmax(expit(logit(before) + 0.2) - before)] == lesson.gains_most()
+
+
+def lost(**answers):
+    """The points that each question loses, in a hand-in that is right but for these values."""
+    notebook = solved("sigmoid", **{name: f"{name} = {value!r}" for name, value in answers.items()})
+    marks = record_of(assignment("sigmoid"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+
+
+def test_a_slip_in_the_height_at_zero_costs_once():
+    assert lost(heights=[0.731, 0.269, 0.953], slopes=[0.197, 0.09]).keys() == {"heights"}
+    assert lost(slopes=[0.197, 0.09]) == {"slopes": 1}
+
+
+def test_log_sigmoid_agrees_with_scipy_over_its_whole_range():
+    for (z,) in [*lesson.cases("log_sigmoid"), (np.linspace(-1000, 1000, 2001),)]:
+        assert np.allclose(lesson.log_sigmoid(z), log_expit(z))
+
+
+def test_the_code_in_the_prompt_loses_the_value():
+    with np.errstate(divide="ignore"):
+        assert np.log(lesson.sigmoid(np.array([-1000.0]))) == -np.inf
 
 
 def test_small_edits_lose_marks():
