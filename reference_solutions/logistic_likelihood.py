@@ -7,6 +7,8 @@ import numpy as np
 
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
+from .shared.likelihood import EXAMPLES, gradient, labelled_examples, log_likelihood, no_log, sigmoid
+
 Objective = Callable[[Vector], float]
 
 FORECASTS = np.array([0.9, 0.2, 0.4, 0.95]), np.array([1, 0, 1, 0])
@@ -15,11 +17,6 @@ FORECASTS = np.array([0.9, 0.2, 0.4, 0.95]), np.array([1, 0, 1, 0])
 FOUR = np.log(FORECASTS[0] / (1 - FORECASTS[0]))[:, None], FORECASTS[1], np.ones(1)
 TEN_AT_ZERO = np.ones((10, 1)), np.repeat([1, 0], [7, 3]), np.zeros(1)
 
-EXAMPLES = [
-    (np.array([[1.0, 1], [1, 4], [1, -2]]), np.array([0.0, 1, 1]), np.array([-0.25, 0.5])),
-    (np.array([[1.0, 0, 2], [1, 1, -1]]), np.array([1.0, 0]), np.array([0.5, -1, 0.75])),
-]
-
 
 def some_scores(rng: Rng) -> Cases:
     for n in [3, 8, 1, 2, 5]:
@@ -27,46 +24,12 @@ def some_scores(rng: Rng) -> Cases:
     yield (np.array([0.0, 1, -2, rng.integers(3, 8)]),)
 
 
-def labelled_examples(rng: Rng) -> Cases:
-    """Scores stay within ±5, where a small constant inside a logarithm does no harm."""
-    for n, d in [(3, 1), (8, 2), (4, 3), (1, 1), (2, 4), (3, 3), (15, 1)]:
-        X, theta = np.column_stack([np.ones(n), rng.normal(size=(n, d))]), rng.normal(size=d + 1)
-        yield X, rng.permutation(np.resize([0.0, 1], n)), theta * rng.uniform(1, 5) / abs(X @ theta).max()
-    X = np.column_stack([np.ones(5), rng.integers(-2, 3, size=5)])
-    yield X, np.array([1.0, 0, 0, 1, 1]), np.array([1.0, -2])
-    yield X, np.ones(5), np.zeros(2)
+# This lesson's sigmoid need not take a single number.
+sigmoid.inputs, sigmoid.examples = {some_scores: 1}, [(np.array([-4.0, 0.25, 5]),)]
+sigmoid.listed = [each for each in sigmoid.listed if each.name not in ("arrays_only", "length_of_a_number")]
 
 
-@question(inputs=some_scores, examples=[(np.array([-4.0, 0.25, 5]),)])
-def sigmoid(z: Vector) -> Vector:
-    return 1 / (1 + np.exp(-z))
-
-
-@sigmoid.alternative
-def by_tanh(z: Vector) -> Vector:
-    return (1 + np.tanh(z / 2)) / 2
-
-
-@sigmoid.alternative
-def from_the_odds(z: Vector) -> list[float]:
-    return [math.exp(t) / (1 + math.exp(t)) for t in z]
-
-
-sigmoid.mistake_table(
-    mirrored=(lambda z: sigmoid(-z), "This is g(−z): it falls as the score rises. Check the sign in the exponent."),
-    minus_in_denominator=(lambda z: 1 / (1 - np.exp(-z)),
-        "The denominator subtracts the exponential, so the result leaves the range from 0 to 1."),
-)  # fmt: skip
-
-sigmoid.bug_table(
-    no_brackets=(lambda z: 1 + np.exp(-z),
-        "These values exceed 1. Either nothing is divided, or `1 / 1 + a` lacks the brackets round its denominator."),
-    math_exp=(lambda z: 1 / (1 + math.exp(-z)),
-        "An array went to something that takes one number, such as `math.exp` or `float`. Use `np.exp`."),
-)  # fmt: skip
-
-
-@by_hand(on=FORECASTS)
+@by_hand(on=FORECASTS, by_entry=True)
 def factors(h: Vector, y: Vector) -> Vector:
     return h**y * (1 - h) ** (1 - y)
 
@@ -85,66 +48,15 @@ factors.mistake_table(
 )  # fmt: skip
 
 
-def log_probabilities(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    h = sigmoid(X @ theta)
-    return y * np.log(h) + (1 - y) * np.log(1 - h)
+@by_hand(on=FOUR, decimals=2, uses=[sigmoid, factors])
+def ell(X: Matrix, y: Vector, theta: Vector) -> float:
+    return np.log(factors(sigmoid(X @ theta), y)).sum()
 
 
-@question(inputs=labelled_examples, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
-def log_likelihood(X: Matrix, y: Vector, theta: Vector) -> float:
-    return log_probabilities(X, y, theta).sum()
+ell.origin = log_likelihood  # It inherits that function's mistakes.
+ell.mistake(no_log)
 
-
-@log_likelihood.alternative
-def label_by_label(X: Matrix, y: Vector, theta: Vector) -> float:
-    return sum(math.log((h if label else 1 - h) + 1e-9) for h, label in zip(sigmoid(X @ theta), y, strict=True))
-
-
-@log_likelihood.alternative
-def from_the_scores(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    z = X @ theta[:, None]
-    return y @ z - np.logaddexp(0, z).sum()
-
-
-@log_likelihood.alternative
-def log_of_the_product(X: Matrix, y: Vector, theta: Vector) -> float:
-    return np.log(np.prod(factors(sigmoid(X @ theta), y)))
-
-
-ell = log_likelihood.by_hand(on=FOUR, decimals=2)
 ell_at_zero = log_likelihood.by_hand(on=TEN_AT_ZERO, decimals=2)
-
-
-@log_likelihood.mistake
-def zero_term_lost(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the examples with y = 1 count here. Those with y = 0 have a term of their own."""
-    return np.sum(y * np.log(sigmoid(X @ theta)))
-
-
-@log_likelihood.mistake
-def one_term_lost(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Only the examples with y = 0 count here. Those with y = 1 have a term of their own."""
-    return np.sum((1 - y) * np.log(1 - sigmoid(X @ theta)))
-
-
-@log_likelihood.bug
-@ell.mistake
-def no_log(X: Matrix, y: Vector, theta: Vector) -> float:
-    """This is the likelihood L, the product of the probabilities. The question asks for its logarithm."""
-    return np.exp(log_likelihood(X, y, theta))
-
-
-@log_likelihood.mistake
-def probabilities_added(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The probabilities themselves are added. It is their logarithms that add."""
-    return np.sum(factors(sigmoid(X @ theta), y))
-
-
-@log_likelihood.mistake
-def labels_swapped(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Each example is judged on the label that it does not have. h is the probability of y = 1."""
-    return log_likelihood(X, 1 - y, theta)
-
 
 ell_at_zero.mistake_table(
     zero=(0, "ℓ is near 0 only for near-perfect predictions. Every score is 0: find h, then take the logarithm."),
@@ -153,51 +65,7 @@ ell_at_zero.mistake_table(
 )  # fmt: skip
 
 
-@log_likelihood.bug
-def brackets_lost(X: Matrix, y: Vector, theta: Vector) -> float:
-    """`1 - y * a` multiplies before it subtracts. The factor 1 − y needs its own brackets."""
-    h = sigmoid(X @ theta)
-    return np.sum(y * np.log(h) + 1 - y * np.log(1 - h))
-
-
-log_likelihood.mistake_table(
-    cross_entropy=(lambda log_likelihood: -log_likelihood,
-        "This is the cross-entropy, −ℓ. Can the logarithm of a probability be positive?"),
-    mean=(lambda log_likelihood, y: log_likelihood / len(y),
-        "This is the average for one example. ℓ is the total for them all."),
-    mean_cross_entropy=(lambda log_likelihood, y: -log_likelihood / len(y),
-        "This is the loss that libraries report, −ℓ/n. Here ℓ keeps its sign, and is a sum."),
-    log10=(lambda log_likelihood: log_likelihood / math.log(10),
-        "You used the logarithm to base 10. ℓ uses the natural one: ln, or `np.log`."),
-    log2=(lambda log_likelihood: log_likelihood / math.log(2),
-        "You used the logarithm to base 2. ℓ uses the natural one: ln, or `np.log`."),
-    terms_subtracted=(lambda X, y, theta: zero_term_lost(X, y, theta) - one_term_lost(X, y, theta),
-        "The terms for y = 0 have the wrong sign. The logarithm of a product adds the logarithms of all its factors."),
-    log_of_sum=(lambda X, y, theta: np.log(probabilities_added(X, y, theta)),
-        "The probabilities are added before the logarithm is taken. Take the logarithm of each one first."),
-    labels_ignored=(lambda X, theta: np.sum(np.log(sigmoid(X @ theta))),
-        "Every example counts with log h, even when y = 0. Use the probability of the label that came."),
-    both_terms=(lambda log_likelihood, X, y, theta: log_likelihood + labels_swapped(X, y, theta),
-        "Every example gets both terms. The factors y and 1 − y are there to switch one of them off."),
-    one_minus_log=(lambda X, y, theta: zero_term_lost(X, y, theta) + np.sum((1 - y) * (1 - np.log(sigmoid(X @ theta)))),
-        "For y = 0 you have 1 − log h. The subtraction belongs inside the logarithm."),
-    no_sigmoid=(lambda X, y, theta: np.sum(y * np.log(X @ theta) + (1 - y) * np.log(1 - X @ theta)),
-        "A logarithm is taken of something that is not a probability. Does θᵀx go through the sigmoid first?"),
-    not_summed=(lambda X, y, theta: log_probabilities(X, y, theta),
-        "There is one term for each example here. ℓ is a single number for them all."),
-)  # fmt: skip
-
-log_likelihood.bug_table(
-    first_example_only=(lambda X, y, theta: log_likelihood(X[:1], y[:1], theta),
-        "Only the first example counts. Is the `return` inside the loop?"),
-    last_example_only=(lambda X, y, theta: log_likelihood(X[-1:], y[-1:], theta),
-        "Only the last example counts. Does your loop overwrite the total where it should add to it?"),
-    column_times_row=(lambda X, y, theta: log_likelihood(X, y, theta[:, None]),
-        "A column of shape (n, 1) and a vector of shape (n,) broadcast to n × n. Keep h and y the same shape."),
-)  # fmt: skip
-
-
-@by_hand()
+@by_hand(by_entry=True)
 def reasons() -> list[str]:
     return ["c", "a", "d", "b"]
 
@@ -218,7 +86,7 @@ reasons.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=(0, 0.8, 3), decimals=2)
+@by_hand(on=(0, 0.8, 3), decimals=2, by_entry=True)
 def links(y: int, h: float, x: float) -> list[float]:
     return [y / h - (1 - y) / (1 - h), h * (1 - h), x]
 
@@ -245,27 +113,10 @@ links.mistake_table(
 )  # fmt: skip
 
 
-@question(inputs=labelled_examples, examples=EXAMPLES, uses=[sigmoid, log_likelihood], tolerance=1e-5)
-def gradient(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    return X.T @ (y - sigmoid(X @ theta))
-
-
 @gradient.alternative
 def link_by_link(X: Matrix, y: Vector, theta: Vector) -> list[float]:
     h = sigmoid(X @ theta)
     return [sum(math.prod(links(y[i], h[i], X[i, j])) for i in range(len(y))) for j in range(len(theta))]
-
-
-@gradient.alternative
-def as_a_column(X: Matrix, y: Vector, theta: Vector) -> Matrix:
-    return np.sum((y[:, None] - sigmoid(X @ theta[:, None])) * X, axis=0)[:, None]
-
-
-@gradient.mistake
-def slope_left_in(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """The factor h(1 − h) is still there. See what becomes of it between lines (2) and (3)."""
-    h = sigmoid(X @ theta)
-    return X.T @ ((y - h) * h * (1 - h))
 
 
 @gradient.mistake
@@ -273,46 +124,6 @@ def slope_left_out(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """The chain has lost its middle link, the sigmoid's slope, so the denominators never cancel."""
     h = sigmoid(X @ theta)
     return X.T @ (y / h - (1 - y) / (1 - h))
-
-
-@gradient.mistake
-def inputs_lost(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """These are the errors y − h. Each must still be multiplied by its example's x, and the results added."""
-    return y - sigmoid(X @ theta)
-
-
-@gradient.mistake
-def gradient_not_summed(X: Matrix, y: Vector, theta: Vector) -> Matrix:
-    """There is one row for each example here. The gradient adds them up."""
-    return inputs_lost(X, y, theta)[:, None] * X
-
-
-gradient.mistake_table(
-    cross_entropy=(lambda gradient: -gradient,
-        "This is the gradient of the cross-entropy, −ℓ, and points downhill. Check the order of the subtraction."),
-    mean=(lambda gradient, y: gradient / len(y), "You average over the examples. ℓ is a sum, and so is its gradient."),
-    mean_cross_entropy=(lambda gradient, y: -gradient / len(y),
-        "This is the gradient of the loss that libraries use, −ℓ/n. Here ℓ keeps its sign, and is a sum."),
-    no_sigmoid=(lambda X, y, theta: X.T @ (y - X @ theta),
-        "The error is measured from the score θᵀx, as in linear regression. Here h is a probability."),
-    thresholded=(lambda X, y, theta: X.T @ (y - (X @ theta >= 0)),
-        "The predictions are rounded to 0 or 1. The error uses the probability h itself."),
-    zero_term_lost=(lambda X, y, theta: X.T @ (y * (1 - sigmoid(X @ theta))),
-        "Only the examples with y = 1 pull on θ here. Those with y = 0 have an error too."),
-    summed_to_a_number=(lambda gradient: gradient.sum(),
-        "Everything is added into one number. Add over the examples only, and keep one entry for each weight."),
-)  # fmt: skip
-
-gradient.bug_table(
-    wrong_axis=(lambda X, y, theta: gradient_not_summed(X, y, theta).sum(axis=1),
-        "You add over the features, which leaves one entry for each example. Check the axis of the sum."),
-    first_example_only=(lambda X, y, theta: gradient(X[:1], y[:1], theta),
-        "Only the first example counts. Is the `return` inside the loop?"),
-    last_example_only=(lambda X, y, theta: gradient(X[-1:], y[-1:], theta),
-        "Only the last example counts. Does your loop overwrite the total where it should add to it?"),
-    column_minus_row=(lambda X, y, theta: gradient(X, y, theta[:, None]),
-        "A column of shape (n, 1) and a vector of shape (n,) broadcast to n × n. Keep h and y the same shape."),
-)  # fmt: skip
 
 
 def bowl(theta: Vector) -> float:
@@ -412,10 +223,78 @@ def failed_check() -> str:
 
 
 failed_check.mistake_table(
-    blames_sign=("a", "That would reverse every sign and keep every size. Compare her signs with the numerical ones."),
+    blames_sign=("a", "That would reverse every sign and keep every size. Compare the signs of the two results."),
     blames_slope=("b",
-        "That would shrink each example's term by a different amount. Divide her entries into the numerical ones: does "
-        "the ratio remind you of anything?"),
+        "That would shrink each example's term by a different amount. Divide one result by the other: does the "
+        "ratio remind you of anything?"),
     blames_approximation=("c",
         "With so small a step, a central difference is good to many decimal places. Look at the ratio of the two."),
+)  # fmt: skip
+
+
+def with_flips(rng: Rng) -> Cases:
+    for case in labelled_examples(rng):
+        yield *case, rng.uniform(0.05, 0.4)
+    yield *next(iter(labelled_examples(rng))), 0.0
+
+
+def chain(X: Matrix, y: Vector, q: Vector, slope: Vector | float) -> Vector:
+    """The gradient, if the label is 1 with probability q, and `slope` is ∂q/∂z."""
+    return X.T @ ((y / q - (1 - y) / (1 - q)) * slope)
+
+
+def recorded(X: Matrix, theta: Vector, flip: float) -> Vector:
+    h = sigmoid(X @ theta)
+    return (1 - flip) * h + flip * (1 - h)
+
+
+def steepness(X: Matrix, theta: Vector) -> Vector:
+    h = sigmoid(X @ theta)
+    return h * (1 - h)
+
+
+@question(inputs=with_flips, examples=[(*case, 0.1) for case in EXAMPLES], uses=[sigmoid], tolerance=1e-5)
+def noisy_gradient(X: Matrix, y: Vector, theta: Vector, flip: float) -> Vector:
+    return chain(X, y, recorded(X, theta, flip), (1 - 2 * flip) * steepness(X, theta))
+
+
+@noisy_gradient.alternative
+def by_the_true_labels(X: Matrix, y: Vector, theta: Vector, flip: float) -> Vector:
+    total = np.zeros_like(theta)
+    for x, label in zip(X, y, strict=True):
+        h = 1 / (1 + math.exp(-x @ theta))
+        one, zero = (h * (1 - flip), (1 - h) * flip) if label == 1 else (h * flip, (1 - h) * (1 - flip))
+        total += (one / (one + zero) - h) * x
+    return total
+
+
+@noisy_gradient.alternative
+def by_differences(X: Matrix, y: Vector, theta: Vector, flip: float) -> Vector:
+    def height(weights: Vector) -> float:
+        return np.log(factors(recorded(X, weights, flip), y)).sum()
+
+    return numerical_gradient(height, theta, 1e-5)
+
+
+noisy_gradient.mistake_table(
+    flips_ignored=(lambda X, y, theta: gradient(X, y, theta),
+        "This is the gradient for labels that are never flipped. Where does `flip` come in?"),
+    cancelled_anyway=(lambda X, y, theta, flip: X.T @ (y - recorded(X, theta, flip)),
+        "You put the new probability into error times input. That formula came from a cancellation: does it still "
+        "happen?"),
+    link_lost=(lambda noisy_gradient, flip: noisy_gradient / (1 - 2 * flip),
+        "Every entry is too large by the same factor. When h rises, does the probability of a recorded 1 rise as "
+        "fast?"),
+    half_the_link=(lambda noisy_gradient, flip: noisy_gradient * (1 - flip) / (1 - 2 * flip),
+        "Every entry is a little too large. h appears in both ways to record a 1: differentiate both."),
+    slope_of_the_wrong_curve=(lambda X, y, theta, flip: (1 - 2 * flip) * X.T @ (y - recorded(X, theta, flip)),
+        "You cancelled the sigmoid's slope against the denominators. Are they still made of the same probability?"),
+    ones_only=(lambda X, y, theta, flip: chain(X, y, (1 - flip) * sigmoid(X @ theta), (1 - flip) * steepness(X, theta)),
+        "In your model only a true 1 can be flipped. There are two ways for a 1 to be recorded."),
+    slope_left_out=(lambda X, y, theta, flip: chain(X, y, recorded(X, theta, flip), 1 - 2 * flip),
+        "The chain has lost a link. How fast does h move when the score moves?"),
+    downhill=(lambda noisy_gradient: -noisy_gradient,
+        "Every sign is reversed. Check the sign of each link, and that `flip` is the probability of a wrong label."),
+    mean=(lambda noisy_gradient, y: noisy_gradient / len(y),
+        "You average over the examples. ℓ is a sum, and so is its gradient."),
 )  # fmt: skip

@@ -1,11 +1,17 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
 from scipy.stats import bernoulli
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("logistic_likelihood")
 
@@ -52,6 +58,38 @@ def test_central_differences_match_their_closed_forms():
         # sin(a + ε) − sin(a − ε) = 2 cos(a) sin(ε), and on a quadratic the difference is exact.
         wavy = np.cumsum(np.cos(np.cumsum(theta))[::-1])[::-1] * np.sin(eps) / eps
         assert np.allclose(lesson.numerical_gradient(f, theta, eps), 2 * theta if f is lesson.bowl else wavy)
+
+
+def lost(**answers):
+    """The points that each question loses, in a hand-in that is right but for these values."""
+    notebook = solved("logistic_likelihood", **{name: f"{name} = {value!r}" for name, value in answers.items()})
+    marks = record_of(assignment("logistic_likelihood"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+
+
+def test_a_slip_in_a_factor_costs_once():
+    assert lost(factors=[0.9, 0.8, 0.6, 0.05], ell=-3.84) == {"factors": 0.25}
+    assert lost(ell=-3.84) == {"ell": 2}
+
+
+def test_a_sigmoid_for_arrays_alone_is_enough():
+    notebook = solved("logistic_likelihood", sigmoid="def sigmoid(z):\n    return [1 / (1 + np.exp(-t)) for t in z]")
+    marks = record_of(assignment("logistic_likelihood"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    assert {mark.status for mark in marks} == {"correct"}
+
+
+def test_the_noisy_gradient_agrees_with_finite_differences():
+    def height(theta, X, y, flip):
+        by_true_label = [bernoulli.pmf(t, expit(X @ theta)) * bernoulli.pmf(y != t, flip) for t in (0, 1)]
+        return np.log(sum(by_true_label)).sum()
+
+    for X, y, theta, flip in lesson.cases("noisy_gradient"):
+        slopes = approx_fprime(theta, height, 1e-7, X, y, flip)
+        assert np.allclose(lesson.noisy_gradient(X, y, theta, flip), slopes, atol=1e-4)
+
+
+def test_the_noisy_gradient_needs_every_example():
+    assert lucky_rows("logistic_likelihood", "noisy_gradient", "X y") == {}
 
 
 def test_small_edits_lose_marks():
