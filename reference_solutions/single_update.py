@@ -9,6 +9,7 @@ from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, questio
 from .shared.logistic import sigmoid
 
 STEP = np.array([1, 2]), 1, np.array([0, -0.5]), 0.5
+BEFORE_AND_AFTER = np.array([0.4, 1.2, 0.5]), np.array([0.1, 0.6, 1.4])
 
 EXAMPLES = [
     (np.array([1.0, -4]), 1, np.array([-0.5, 0.5]), 0.25),
@@ -62,8 +63,14 @@ h_before.mistake_table(
 )  # fmt: skip
 
 
-theta_new = update.by_hand(decimals=3, on=STEP)
-my_theta = update.by_hand(decimals=2, own="my_numbers")
+@by_hand(decimals=3, on=STEP, uses=[sigmoid, h_before], by_entry=True)
+def theta_new(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
+    return theta + alpha * (y - h_before(x, y, theta, alpha)) * x
+
+
+theta_new.origin = update  # It inherits that function's mistakes.
+
+my_theta = update.by_hand(decimals=2, own="my_numbers", by_entry=True)
 
 
 @update.mistake
@@ -140,9 +147,9 @@ update.bug_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=STEP)
+@by_hand(decimals=3, on=STEP, uses=[theta_new])
 def h_after(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
-    return sigmoid(update(x, y, theta, alpha) @ x)
+    return sigmoid(theta_new(x, y, theta, alpha) @ x)
 
 
 h_after.mistake_table(
@@ -168,7 +175,7 @@ h_after.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=STEP)
+@by_hand(decimals=3, on=STEP, by_entry=True)
 def theta_lms(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
     return theta - alpha * (theta @ x - y) * x
 
@@ -218,4 +225,28 @@ already_right.mistake_table(
     both_reinforce=("b", "LMS wants the score itself to equal the label. Is this score too high for it, or too low?"),
     both_pull_back=("c", "The logistic rule compares the label with g(5), not with 5. What is the sign of that error?"),
     sigmoid_reaches_one=("e", "Does the sigmoid ever reach 1? Work out y − g(5) to four decimal places."),
+)  # fmt: skip
+
+
+def with_its_rate(features: Vector, y: int, theta: Vector, change: Vector) -> Vector:
+    return np.array([*features, y, change[0] / (y - sigmoid(theta @ np.append(1, features)))])
+
+
+@by_hand(decimals=2, on=BEFORE_AND_AFTER, by_entry=True)
+def recovered(before: Vector, after: Vector) -> Vector:
+    change = after - before
+    return with_its_rate(change[1:] / change[0], int(change[0] > 0), before, change)
+
+
+recovered.mistake_table(
+    new_weights=(lambda recovered, before, after: with_its_rate(recovered[:2], 0, after, after - before),
+        "The example is right, but not the rate. Which weights made the prediction that went into the update?"),
+    no_sigmoid=(lambda recovered, before, after: [*recovered[:3], (before - after)[0] / (before @ [1, *recovered[:2]])],
+        "The example is right, but not the rate. The error uses the probability h, not the score."),
+    error_lost=(lambda recovered, before, after: [*recovered[:3], (before - after)[0]],
+        "The example is right, but not the rate. The change in θ₀ is a product: what is its other factor?"),
+    backwards=(lambda recovered, before, after: with_its_rate(recovered[:2], 1, before, before - after),
+        "The features are right. With your label, which way would θ₀ have moved?"),
+    negative_rate=(lambda recovered, before, after: with_its_rate(recovered[:2], 1, before, after - before),
+        "The features are right, but a learning rate is positive. Which label makes it so?"),
 )  # fmt: skip

@@ -1,8 +1,13 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.special import expit
 from sklearn.linear_model import SGDClassifier, SGDRegressor
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("single_update")
 PLAIN = {"penalty": None, "fit_intercept": False, "learning_rate": "constant"}
@@ -61,6 +66,26 @@ def test_own_numbers_are_varied_start_misclassified_and_catch_every_mistake():
 def test_own_numbers_never_change():
     x, y, theta, alpha = lesson.own("my_theta", " S001")
     assert (x.tolist(), y, theta.tolist(), alpha) == ([1, -3], 0, [-0.1, -0.5], 0.4)
+
+
+def lost(**answers):
+    """The points that each question loses, in a hand-in that is right but for these values."""
+    notebook = solved("single_update", **{name: f"{name} = {value!r}" for name, value in answers.items()})
+    marks = record_of(assignment("single_update"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+
+
+def test_a_slip_costs_once_along_the_chain():
+    assert lost(h_before=0.3, theta_new=[0.35, 0.2], h_after=0.679) == {"h_before": 1}
+    assert lost(theta_new=[0.366, 0.2], h_after=0.683) == {"theta_new": 1}
+    assert lost(h_after=0.683) == {"h_after": 1}
+
+
+def test_the_recovered_example_gives_the_update_in_scikit_learn():
+    before, after = lesson.BEFORE_AND_AFTER
+    *features, y, alpha = answer = lesson.answer("recovered")
+    assert answer.round(2).tolist() == [2, -3, 0, 0.38]
+    assert np.allclose(library_update(np.append(1, features), int(y), before, alpha), after)
 
 
 def test_small_edits_lose_marks():
