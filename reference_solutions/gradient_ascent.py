@@ -1,173 +1,37 @@
 """Batch gradient ascent on the log-likelihood of logistic regression."""
 
-import math
-
 import numpy as np
 
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
 
-from .shared.logistic import entry_by_entry, sigmoid
+from .shared.likelihood import (
+    EXAMPLES,
+    as_a_column,
+    derivative_left_in,
+    gradient,
+    gradient_mean,
+    gradient_no_sigmoid,
+    gradient_thresholded,
+    labelled_examples,
+    labels_ignored,
+    log_likelihood,
+    log_probabilities,
+    sigmoid,
+    unsigned_errors,
+    weight_by_weight,
+    zero_term_lost,
+)
 
 START = np.array([[1, 2], [1, -1]]), np.array([1, 0]), np.zeros(2)
 STEP = *START, 0.5
 
-EXAMPLES = [
-    (np.array([[1.0, 4], [1, -3], [1, 2]]), np.array([0.0, 1, 1]), np.array([0.75, 0.5])),
-    (np.array([[1.0, 0, 2], [1, 3, -1]]), np.array([1.0, 0]), np.array([-1.0, 1, -0.75])),
-]
-
-
-def training_sets(rng: Rng) -> Cases:
-    for n, d in [(7, 1), (5, 2), (3, 2), (4, 4), (12, 3)]:
-        X = np.column_stack([np.ones(n), rng.uniform(-2, 2, size=(n, d))])
-        yield X, rng.permutation(np.resize([0.0, 1], n)), rng.uniform(-1, 1, size=d + 1)
-    # One example alone, with each label, and confidently wrong.
-    yield np.array([[1, rng.uniform(2, 3)]]), np.array([1.0]), np.array([-1.0, -2])
-    yield np.array([[1, rng.uniform(2, 3)]]), np.array([0.0]), np.array([1.0, 2])
-
 
 def with_rates(rng: Rng) -> Cases:
-    for case in training_sets(rng):
+    for case in labelled_examples(rng):
         yield *case, rng.uniform(0.1, 0.8)
 
 
-@question(inputs=training_sets, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
-def log_likelihood(X: Matrix, y: Vector, theta: Vector) -> float:
-    h = sigmoid(X @ theta)
-    return np.sum(y * np.log(h) + (1 - y) * np.log(1 - h))
-
-
-@log_likelihood.alternative
-def label_by_label(X: Matrix, y: Vector, theta: Vector) -> float:
-    return sum(math.log(h if label else 1 - h) for h, label in zip(entry_by_entry(X @ theta), y, strict=True))
-
-
-@log_likelihood.alternative
-def from_the_scores(X: Matrix, y: Vector, theta: Vector) -> float:
-    return y @ X @ theta - np.logaddexp(0, X @ theta).sum()
-
-
-@log_likelihood.alternative
-def with_an_epsilon(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    h = sigmoid(X @ theta[:, None])
-    return y @ np.log(h + 1e-9) + (1 - y) @ np.log(1 - h + 1e-9)
-
-
-@log_likelihood.mistake
-def log_likelihood_zeros_lost(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Examples with y = 0 add nothing to your sum. What probability does the model give to their label?"""
-    return y @ np.log(sigmoid(X @ theta))
-
-
-@log_likelihood.mistake
-def log_likelihood_labels_ignored(X: Matrix, y: Vector, theta: Vector) -> float:
-    """Every example counts with log h, whatever its label. When y = 0, h is the probability of the wrong label."""
-    return np.sum(np.log(sigmoid(X @ theta)))
-
-
-@log_likelihood.mistake
-def log_likelihood_terms_subtracted(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The term for y = 0 is subtracted. Both terms are logs of probabilities, and they count in the same way."""
-    h = sigmoid(X @ theta)
-    return y @ np.log(h) - (1 - y) @ np.log(1 - h)
-
-
-@log_likelihood.mistake
-def log_likelihood_one_minus_log(X: Matrix, y: Vector, theta: Vector) -> float:
-    """You have 1 − log h where the formula takes the log of a difference. Check the brackets in the second term."""
-    h = sigmoid(X @ theta)
-    return y @ np.log(h) + (1 - y) @ (1 - np.log(h))
-
-
-@log_likelihood.mistake
-def log_likelihood_brackets(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The factor 1 − y has lost its brackets, so only y multiplies the second log."""
-    h = sigmoid(X @ theta)
-    return np.sum(y * np.log(h) + 1 - y * np.log(1 - h))
-
-
-@log_likelihood.mistake
-def log_likelihood_probabilities_added(X: Matrix, y: Vector, theta: Vector) -> float:
-    """The probabilities themselves are added. Take the log of each one first."""
-    h = sigmoid(X @ theta)
-    return y @ h + (1 - y) @ (1 - h)
-
-
-@log_likelihood.mistake
-def log_likelihood_not_summed(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """There is one term for each example. Add them up: ℓ is one number."""
-    h = sigmoid(X @ theta)
-    return y * np.log(h) + (1 - y) * np.log(1 - h)
-
-
-log_likelihood.mistake_table(
-    cross_entropy=(lambda log_likelihood: -log_likelihood,
-        "This is −ℓ, the cross-entropy loss. The logs of probabilities are negative, and ℓ keeps that sign."),
-    mean=(lambda log_likelihood, y: log_likelihood / len(y),
-        "This is the mean over the examples. Here ℓ is their sum."),
-    mean_loss=(lambda log_likelihood, y: -log_likelihood / len(y),
-        "This is the mean cross-entropy that libraries minimise. ℓ is a sum, and has no minus sign in front."),
-    log10=(lambda log_likelihood: log_likelihood / np.log(10),
-        "These logs are to base 10. The log-likelihood uses natural logs."),
-    log2=(lambda log_likelihood: log_likelihood / np.log(2),
-        "These logs are to base 2. The log-likelihood uses natural logs."),
-    labels_swapped=(lambda X, y, theta: log_likelihood(X, 1 - y, theta),
-        "Each example counts with the probability of the wrong label. Check which log goes with y = 1, and the sign in "
-        "the sigmoid's exponent."),
-    no_log=(lambda log_likelihood: np.exp(log_likelihood),
-        "This is the likelihood, the product of the probabilities. The question asks for its log."),
-)  # fmt: skip
-
-log_likelihood.bug_table(
-    no_sigmoid=(lambda X, y, theta: np.sum(y * np.log(X @ theta) + (1 - y) * np.log(1 - X @ theta)),
-        "The result is NaN, as happens when the scores θᵀx go straight into the logs. A score is not yet a "
-        "probability."),
-    first_only=(lambda X, y, theta: log_likelihood(X[:1], y[:1], theta),
-        "Only the first example counts. Is the `return` inside the loop?"),
-    last_only=(lambda X, y, theta: log_likelihood(X[-1:], y[-1:], theta),
-        "Only the last example counts. Does your loop overwrite the total where it should add to it?"),
-    column_times_row=(lambda X, y, theta: log_likelihood(X, y, theta[:, None]),
-        "Every label meets every prediction: a column (n, 1) times a vector (n,) broadcasts to n × n. Keep h and y the "
-        "same shape."),
-)  # fmt: skip
-
-
-@question(inputs=training_sets, examples=EXAMPLES, uses=[sigmoid, log_likelihood])
-def gradient(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    return X.T @ (y - sigmoid(X @ theta))
-
-
-@gradient.alternative
-def weight_by_weight(X: Matrix, y: Vector, theta: Vector) -> list[float]:
-    h = entry_by_entry(X @ theta)
-    return [sum((y[i] - h[i]) * X[i][j] for i in range(len(y))) for j in range(len(theta))]
-
-
-@gradient.alternative
-def as_a_column(X: Matrix, y: Vector, theta: Vector) -> Matrix:
-    return np.sum((y[:, None] - sigmoid(X @ theta[:, None])) * X, axis=0)[:, None]
-
-
-first_gradient = gradient.by_hand(decimals=3, on=START)
-
-
-@gradient.mistake
-def gradient_mean(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """This is the mean of the pulls. Here ℓ is a sum over the examples, and so is its gradient."""
-    return gradient(X, y, theta) / len(y)
-
-
-@gradient.mistake
-def gradient_no_sigmoid(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """The errors use the scores θᵀx, as in linear regression. What turns a score into a prediction here?"""
-    return X.T @ (y - X @ theta)
-
-
-@gradient.mistake
-def gradient_thresholded(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """The predictions were rounded to 0 or 1. The error uses the probability h itself."""
-    return X.T @ (y - (X @ theta >= 0))
-
+first_gradient = gradient.by_hand(decimals=3, on=START, by_entry=True)
 
 first_gradient.mistake_table(
     mean=(lambda X, y, theta: gradient_mean(X, y, theta),
@@ -176,26 +40,11 @@ first_gradient.mistake_table(
         "You took both predictions to be 0. The scores are 0, but h is the sigmoid of the score, and is not rounded."),
     thresholded=(lambda X, y, theta: gradient_thresholded(X, y, theta),
         "You took both predictions to be 1. The error uses the probability h itself, not a predicted label."),
+    first_pull_only=(lambda X, y, theta: gradient(X[:1], y[:1], theta),
+        "This is the pull of the first example alone. The gradient adds the pulls of all the examples."),
+    last_pull_only=(lambda X, y, theta: gradient(X[-1:], y[-1:], theta),
+        "This is the pull of the last example alone. The gradient adds the pulls of all the examples."),
 )  # fmt: skip
-
-
-@gradient.mistake
-def derivative_left_in(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """Each pull has an extra factor h(1 − h). The sigmoid's derivative cancels against that of the log."""
-    h = sigmoid(X @ theta)
-    return X.T @ ((y - h) * h * (1 - h))
-
-
-@gradient.mistake
-def unsigned_errors(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """All your errors are positive. An example with y = 0 must pull the other way: keep the sign of y − h."""
-    return X.T @ abs(y - sigmoid(X @ theta))
-
-
-@gradient.mistake
-def errors_only(X: Matrix, y: Vector, theta: Vector) -> Vector:
-    """These are the errors, one for each example. Each must still multiply its own x, and the pulls be added."""
-    return y - sigmoid(X @ theta)
 
 
 @first_gradient.mistake
@@ -208,42 +57,6 @@ def feature_sign_lost(X: Matrix, y: Vector, theta: Vector) -> Vector:
 def label_minus_one(X: Matrix, y: Vector, theta: Vector) -> Vector:
     """You used −1 as the second label. In logistic regression the labels are 0 and 1."""
     return gradient(X, 2 * y - 1, theta)
-
-
-@gradient.mistake
-def gradient_not_summed(X: Matrix, y: Vector, theta: Vector) -> Matrix:
-    """These are the separate pulls, one row for each example. The gradient is their sum."""
-    return errors_only(X, y, theta)[:, None] * X
-
-
-gradient.mistake_table(
-    h_minus_y=(lambda gradient: -gradient,
-        "This points downhill: it is the gradient of the loss −ℓ. Check the order of the subtraction in the error."),
-    mean_loss=(lambda X, y, theta: -gradient_mean(X, y, theta),
-        "This is the gradient of the mean loss, −ℓ/n. Check the order of the subtraction, and add without averaging."),
-    first_pull_only=(lambda X, y, theta: gradient(X[:1], y[:1], theta),
-        "This is the pull of the first example alone. The gradient adds the pulls of all the examples."),
-    last_pull_only=(lambda X, y, theta: gradient(X[-1:], y[-1:], theta),
-        "This is the pull of the last example alone. The gradient adds the pulls of all the examples."),
-    not_transposed=(lambda X, y, theta: X @ (y - sigmoid(X @ theta)),
-        "Rows and columns are mixed up. Entry j of the gradient pairs the n errors with column j of X: check which "
-        "product needs a transpose."),
-    mirrored=(lambda X, y, theta: gradient(X, y, -theta),
-        "Your predictions are g(−θᵀx), the probability of the label 0. Check the sign in the exponent."),
-    one_number=(lambda gradient: gradient.sum(),
-        "Everything is added into one number. Add over the examples only, and keep one entry for each weight."),
-    features_dropped=(lambda X, y, theta: errors_only(X, y, theta).sum(),
-        "This is the sum of the errors. Each error must multiply its own x before the adding."),
-    brackets=(lambda X, y, theta: X.T @ sigmoid(y - X @ theta),
-        "The sigmoid is taken of the whole error. It belongs round the score alone: check your brackets."),
-)  # fmt: skip
-
-gradient.bug_table(
-    wrong_axis=(lambda X, y, theta: gradient_not_summed(X, y, theta).sum(axis=1),
-        "You added along the wrong axis, and have one entry for each example. There should be one for each weight."),
-    column_minus_row=(lambda X, y, theta: gradient(X, y, theta[:, None]),
-        "A vector (n,) minus a column (n, 1) broadcasts to n × n. Keep y and h the same shape."),
-)  # fmt: skip
 
 
 @question(inputs=with_rates, examples=[(*case, 0.25) for case in EXAMPLES], uses=[sigmoid, gradient])
@@ -263,8 +76,8 @@ def descending_the_loss(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Ma
     return theta[:, None] - alpha * X.T @ (sigmoid(X @ theta[:, None]) - y[:, None])
 
 
-theta_new = ascent_step.by_hand(decimals=3, on=STEP)
-my_theta = ascent_step.by_hand(decimals=3, own="my_numbers")
+theta_new = ascent_step.by_hand(decimals=3, on=STEP, uses=[first_gradient], by_entry=True)
+my_theta = ascent_step.by_hand(decimals=3, own="my_numbers", by_entry=True)
 
 
 @ascent_step.mistake
@@ -354,9 +167,9 @@ ascent_step.bug_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=STEP)
+@by_hand(decimals=3, on=STEP, uses=[theta_new], by_entry=True)
 def new_predictions(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    return sigmoid(X @ ascent_step(X, y, theta, alpha))
+    return sigmoid(X @ theta_new(X, y, theta, alpha))
 
 
 new_predictions.mistake_table(
@@ -382,21 +195,24 @@ new_predictions.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=STEP)
+@by_hand(decimals=3, on=STEP, uses=[new_predictions], by_entry=True)
 def log_likelihoods(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    return np.array([log_likelihood(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))])
+    # The student writes down three decimal places of each prediction, but goes on with four.
+    written, worked = new_predictions(X, y, theta, alpha), sigmoid(X @ theta_new(X, y, theta, alpha))
+    h = np.where(abs(written - worked) < 0.001, worked, written)
+    return np.array([log_likelihood(X, y, theta), np.log(np.where(y == 1, h, 1 - h)).sum()])
 
 
 @log_likelihoods.mistake
 def log_likelihoods_zeros_lost(X: Matrix, y: Vector, theta: Vector, alpha: float) -> list[float]:
     """Only the first example counts in your sums. What probability does the model give to the second one's label?"""
-    return [log_likelihood_zeros_lost(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))]
+    return [zero_term_lost(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))]
 
 
 @log_likelihoods.mistake
 def log_likelihoods_labels_ignored(X: Matrix, y: Vector, theta: Vector, alpha: float) -> list[float]:
     """After the step you used log h for both examples. When y = 0, h is the probability of the wrong label."""
-    return [log_likelihood_labels_ignored(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))]
+    return [labels_ignored(X, y, weights) for weights in (theta, ascent_step(X, y, theta, alpha))]
 
 
 @log_likelihoods.mistake
@@ -422,8 +238,59 @@ log_likelihoods.mistake_table(
         "The second value comes from a step that is too short. Did you average the pulls when you found the weights?"),
     alpha_lost=(lambda X, y, theta: log_likelihoods(X, y, theta, 1),
         "The second value uses the gradient as the new weights. Did the learning rate scale your step?"),
-    not_summed=(lambda X, y, theta, alpha: log_likelihood_not_summed(X, y, ascent_step(X, y, theta, alpha)),
+    not_summed=(lambda X, y, theta, alpha: log_probabilities(X, y, ascent_step(X, y, theta, alpha)),
         "These are the two examples' terms after the step. Each ℓ adds both terms: give one before and one after."),
+)  # fmt: skip
+
+
+def short_climbs(rng: Rng) -> Cases:
+    for n, d, steps in [(3, 2, 4), (4, 1, 1), (2, 3, 0)]:
+        X = np.column_stack([np.ones(n), rng.uniform(-2, 2, size=(n, d))])
+        yield X, rng.permutation(np.resize([0.0, 1], n)), rng.uniform(-1, 1, size=d + 1), rng.uniform(0.1, 0.4), steps
+    # This rate is too large: ℓ falls, and the climb goes on.
+    yield np.array([[1, rng.uniform(1.8, 2)], [1, 2]]), np.array([1.0, 0]), rng.uniform(0.1, 0.3, size=2), 1.5, 2
+
+
+@question(inputs=short_climbs, examples=[(*EXAMPLES[0], 0.1, 2)], uses=[ascent_step])
+def climb(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Matrix:
+    path = [theta]
+    for _ in range(steps):
+        path.append(ascent_step(X, y, path[-1], alpha))
+    return np.array(path)
+
+
+@climb.alternative
+def as_running_totals(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Matrix:
+    path = np.tile(theta, (steps + 1, 1))
+    for k in range(steps):
+        path[k + 1 :] += alpha * gradient(X, y, path[k])
+    return path
+
+
+@climb.alternative
+def copying_each_row(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> list[list[float]]:
+    path = [list(theta)]
+    while len(path) <= steps:
+        theta += alpha * np.array(weight_by_weight(X, y, theta))
+        path.append(list(theta))
+    return path
+
+
+climb.bug_table(
+    start_lost=(lambda climb: climb[1:], "The starting weights are missing. They are row 0, before any step."),
+    step_short=(lambda climb: climb[:-1], "The last row is missing. Is θ recorded after the last step too?"),
+    step_over=(lambda X, y, theta, alpha, steps: climb(X, y, theta, alpha, steps + 1),
+        "There is one step too many. Row 0 is the start, and takes no step."),
+    end_only=(lambda climb: climb[-1], "These are the last weights alone. Return the whole path, one θ in each row."),
+    one_array=(lambda climb: climb[[-1] * len(climb)],
+        "Every row holds the last weights. `+=` changes an array in place, so the path holds one array many times: "
+        "record copies."),
+    never_moves_on=(lambda climb: climb[np.minimum(np.arange(len(climb)), 1)],
+        "Every step starts from the first θ again. Each should start where the last one ended."),
+    stale_gradient=(lambda gradient, theta, alpha, steps: theta + alpha * np.outer(np.arange(steps + 1), gradient),
+        "All your steps are equal, so the gradient is found only once. The slope changes as θ moves."),
+    from_zero=(lambda X, y, theta, alpha, steps: climb(X, y, 0 * theta, alpha, steps),
+        "Your path starts at 0. Start from the `theta` that is passed in."),
 )  # fmt: skip
 
 
@@ -439,3 +306,33 @@ at_the_top.mistake_table(
     weight_for_slope=("d",
         "It is the slope along θ₀ that is zero, not θ₀ itself. Put x₀ = 1 into the gradient: what adds up to zero?"),
 )  # fmt: skip
+
+
+@by_hand()
+def stuck() -> Matrix:
+    return np.array([[-1, 0], [-2, 0], [-3, 0], [1, 1], [2, 1], [-9, 1]])
+
+
+@stuck.requires
+def allowed(pairs: Matrix) -> bool:
+    """Each pair is a feature and then a label. A feature is a whole number from −20 to 20 but not 0. A label is 0
+    or 1."""
+    return all(round(abs(x), 9) in range(1, 21) and y in (0, 1) for x, y in pairs)
+
+
+@stuck.requires
+def mostly_right(pairs: Matrix) -> bool:
+    """The sign of the feature gives the right label for fewer than five of your examples."""
+    return bool(np.sum((pairs[:, 0] > 0) == (pairs[:, 1] == 1)) >= 5)
+
+
+@stuck.requires_secretly
+def intercept_stays(pairs: Matrix) -> bool:
+    """The first step moves θ₀. Find each example's error at θ = 0, and write out the gradient's first entry."""
+    return bool(np.sum(pairs[:, 1] - 0.5) == 0)
+
+
+@stuck.requires_secretly
+def weight_stays(pairs: Matrix) -> bool:
+    """θ₀ stays, but the first step moves θ₁. Add up the six pulls on it: which example could balance the rest?"""
+    return bool(abs((pairs[:, 1] - 0.5) @ pairs[:, 0]) < 1e-6)

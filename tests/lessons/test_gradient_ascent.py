@@ -1,10 +1,17 @@
 import numpy as np
+import pytest
+from damage import saved
 from edits import surviving_edits
+from overlooking import keys, lucky, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("gradient_ascent")
 
@@ -80,6 +87,74 @@ def test_own_numbers_never_change():
         [0.0, 0.0, 0.0],
         0.6,
     )
+
+
+def lost(**answers):
+    """The points that each question loses, in a hand-in that is right but for these values."""
+    notebook = solved("gradient_ascent", **{name: f"{name} = {value!r}" for name, value in answers.items()})
+    marks = record_of(assignment("gradient_ascent"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+
+
+def test_a_slip_costs_once_along_the_chain():
+    after = {"theta_new": [0, 0.5], "new_predictions": [0.731, 0.378], "log_likelihoods": [-1.386, -0.787]}
+    assert lost(first_gradient=[0, 1], **after) == {"first_gradient": 1}
+    assert lost(**after) == {"theta_new": 1}
+    assert lost(new_predictions=[0.818, 0.4], log_likelihoods=[-1.386, -0.712]) == {"new_predictions": 0.5}
+
+
+def test_each_row_of_the_climb_is_a_step_up_the_measured_slope():
+    for X, y, theta, alpha, steps in lesson.cases("climb"):
+        path = [theta]
+        for _ in range(steps):
+            path.append(path[-1] + alpha * approx_fprime(path[-1], height, 1e-7, X, y))
+        assert np.allclose(lesson.climb(X, y, theta, alpha, steps), path, atol=1e-4)
+
+
+def test_every_climb_keeps_its_scores_in_range_and_one_goes_down():
+    for key in keys("gradient_ascent", "climb"):
+        assert all(abs(lesson.climb(*case) @ case[0].T).max() < 15 for case in key.cases)
+        X, y, theta, *_ = case = key.cases[-1]
+        assert lesson.log_likelihood(X, y, lesson.climb(*case)[1]) < lesson.log_likelihood(X, y, theta)
+
+
+def test_the_climb_needs_every_example_and_every_step():
+    def moving_on_some_steps(some):
+        def climb(X, y, theta, alpha, steps):
+            path = [theta]
+            for k in range(steps):
+                path.append(lesson.ascent_step(X, y, path[-1], alpha * (k in some(range(steps)))))
+            return path
+
+        return climb
+
+    assert lucky_rows("gradient_ascent", "climb", "X y") == {}
+    assert lucky("gradient_ascent", "climb", moving_on_some_steps) == {}
+
+
+@pytest.mark.parametrize(
+    "pairs", [lesson.stuck().tolist(), [[1, 1], [-1, 0], [1, 1], [5, 0], [1, 1], [-1, 0]]], ids=["model", "another"]
+)
+def test_a_counterexample_has_its_top_at_zero_and_earns_the_marks(pairs):
+    x, y = np.transpose(pairs)
+    fit = LogisticRegression(C=1e12, tol=1e-10).fit(x[:, None], y)
+    assert np.allclose([*fit.intercept_, *fit.coef_[0]], 0)
+    assert lost(stuck=pairs) == {}
+
+
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        ([0, 0, 0, 0, 0, 0], [0, 0, 0, 1, 1, 1]),
+        ([-1e-9, -1e-9, -1e-9, 1e-9, 1e-9, 1e-9], [0, 0, 0, 1, 1, 1]),
+        ([-1, -1, -1, -1, -1, -1], [0.5] * 6),
+        ([1, 2, 3, 1, 2, 3], [0, 0, 0, 1, 1, 1]),
+        ([-1, -1, -1, -1, 1, -5], [0, 0, 0, 0, 1, 1]),
+        ([-1, -2, -3, 1, 2, -8], [0, 0, 0, 1, 1, 1]),
+    ],
+)
+def test_what_is_no_counterexample_earns_nothing(x, y):
+    assert lost(stuck=np.column_stack([x, y]).tolist()) == {"stuck": 3}
 
 
 def test_small_edits_lose_marks():
