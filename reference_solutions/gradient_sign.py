@@ -53,9 +53,9 @@ error.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=MESSAGE)
+@by_hand(on=MESSAGE, uses=[error], by_entry=True)
 def moves(x: Vector, y: int, h: float) -> list[str]:
-    return words((y - h) * x)
+    return words(error(y, h) * x)
 
 
 moves.mistake_table(
@@ -82,9 +82,9 @@ moves.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=2, on=(*MESSAGE, 0.1))
+@by_hand(decimals=2, on=(*MESSAGE, 0.1), uses=[error])
 def score_change(x: Vector, y: int, h: float, alpha: float) -> float:
-    return alpha * (y - h) * (x @ x)
+    return alpha * error(y, h) * (x @ x)
 
 
 score_change.mistake_table(
@@ -124,7 +124,7 @@ def descending_in_a_column(x: Vector, y: int, h: float, alpha: float) -> Matrix:
     return -alpha * x[:, None] * (h - y)
 
 
-my_changes = changes.by_hand(own="my_numbers")
+my_changes = changes.by_hand(own="my_numbers", by_entry=True)
 
 
 changes.mistake_table(
@@ -260,4 +260,29 @@ tug_of_war.mistake_table(
         "A large feature counts only as much as its example's error allows. Work out (y − h)x₁ for all three, and "
         "add."),
     labels_decide=("c", "Look at B, whose label is 0 and whose feature is negative. Which way does it ask θ₁ to go?"),
+)  # fmt: skip
+
+
+@by_hand(decimals=2, on=(0.8, 0.3))
+def harmful_size(h_a: float, h_b: float) -> float:
+    # B's score changes by α(e_a(1 + ab) + e_b(1 + b²)). This quadratic in b goes below 0 if it has two roots.
+    e_a, e_b = 1 - h_a, 1 - h_b
+    return 2 * np.sqrt(e_b * (e_a + e_b)) / e_a
+
+
+harmful_size.mistake_table(
+    one_value_tried=(lambda h_a, h_b: 2 * (1 - h_b) / (1 - h_a) + 1,
+        "This is the threshold when B's feature is 1 or −1. Another value of b lets a smaller |a| do the harm."),
+    intercept_fixed=(0,
+        "Without θ₀ any a other than 0 would do. But the intercept moves too, and counts in the score."),
+    own_step_only=(lambda h_a, h_b: 2 * (1 - h_b) / (1 - h_a),
+        "Part of the change in θ₀ is missing. Both examples move the intercept."),
+    predictions_for_errors=(lambda h_a, h_b: harmful_size(1 - h_a, 1 - h_b),
+        "You used the predictions where the changes need the errors y − h."),
+    other_example=(lambda h_a, h_b: harmful_size(h_b, h_a),
+        "The two errors have changed places. Which example has the larger error, and whose score should fall?"),
+    errors_ignored=(lambda: harmful_size(0, 0),
+        "You gave both examples the same error. Each change is scaled by its own example's y − h."),
+    other_feature=(lambda h_a, h_b: np.sqrt(1 + (1 - h_a) / (1 - h_b)),
+        "This is the size of B's feature at the threshold. The question asks for the size of A's."),
 )  # fmt: skip

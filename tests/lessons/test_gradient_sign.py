@@ -1,8 +1,13 @@
 import numpy as np
+from damage import saved
 from edits import surviving_edits
 from references import reference
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit, log_expit, logit
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("gradient_sign")
 
@@ -51,6 +56,32 @@ def test_own_numbers_are_varied_and_have_a_rise_a_fall_and_a_weight_that_stays()
 def test_own_numbers_never_change():
     x, y, h, alpha = lesson.own("my_changes", " S001")
     assert (x.tolist(), y, h, alpha) == ([1, -2, 0, 4], 1, 0.8, 0.1)
+
+
+def lost(**answers):
+    """The points that each question loses, in a hand-in that is right but for these values."""
+    notebook = solved("gradient_sign", **{name: f"{name} = {value!r}" for name, value in answers.items()})
+    marks = record_of(assignment("gradient_sign"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
+    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+
+
+def test_a_slip_in_the_error_costs_once():
+    assert lost(error=0.9, moves=["rises", "stays", "rises", "falls", "rises"], score_change=1.28) == {"error": 1}
+    assert lost(error=-0.8, score_change=-1.14) == {"error": 1}
+    assert lost(score_change=-1.14) == {"score_change": 2}
+
+
+def test_the_harmful_size_is_where_a_search_first_finds_harm():
+    def least_change(a):
+        return minimize_scalar(
+            lambda b: (slope(np.array([1, a]), 1, 0.8) + slope(np.array([1, b]), 1, 0.3)) @ [1, b]
+        ).fun
+
+    threshold = lesson.answer("harmful_size")
+    assert threshold.round(2) == 7.94
+    assert all(
+        least_change(sign * (threshold + 0.005)) < 0 < least_change(sign * (threshold - 0.005)) for sign in (1, -1)
+    )
 
 
 def test_small_edits_lose_marks():
