@@ -6,6 +6,8 @@ import numpy as np
 
 from mlbank.exercise import Case, Cases, Matrix, Rng, Vector, by_hand, choice, question
 
+from .shared.margins import as_a_column, point_by_point, scores
+
 FOUR = np.array([[2, 1], [0, 2], [1, 1], [1.5, 1.5]]), np.array([1, -1, -1, 1]), np.array([3, -4]), 2
 
 POINTS, LABELS = np.array([[4.0, 1], [1, 3], [3, 2]]), np.array([1.0, -1, 1])
@@ -15,12 +17,6 @@ EXAMPLES = [
     (POINTS, LABELS, np.array([1.0, -2]), 3.0),
     (np.array([[1.0, 0, 2], [0, 1, 1]]), np.array([-1.0, 1]), np.array([1.0, 2, 2]), -0.5),
 ]
-
-
-def labelled_points(rng: Rng) -> Cases:
-    for n, d in [(8, 2), (5, 3), (4, 4), (12, 1), (1, 2), (20, 5)]:
-        y = rng.permutation(np.resize([-1.0, 1], n))
-        yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
 
 
 def scoring(rng: Rng, wanted: list[float], d: int, theta0: int) -> Case:
@@ -59,22 +55,7 @@ def directions(rng: Rng) -> Cases:
     yield (np.array([0, rng.uniform(3, 9)]),)
 
 
-@question(inputs=labelled_points, examples=EXAMPLES)
-def scores(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
-    return y * (X @ theta + theta0)
-
-
-@scores.alternative
-def point_by_point(X: Matrix, y: Vector, theta: Vector, theta0: float) -> list[float]:
-    return [label * (np.dot(theta, x) + theta0) for x, label in zip(X, y, strict=True)]
-
-
-@scores.alternative
-def as_a_column(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Matrix:
-    return np.diag(y) @ (X @ theta[:, None] + theta0)
-
-
-four_scores = scores.by_hand(on=FOUR)
+four_scores = scores.by_hand(on=FOUR, by_entry=True)
 
 
 @four_scores.mistake
@@ -84,30 +65,8 @@ def minus_lost(X: Matrix, y: Vector, theta: Vector, theta0: float) -> Vector:
 
 
 scores.mistake_table(
-    labels_ignored=(lambda X, theta, theta0: X @ theta + theta0,
-        'The labels play no part, so a negative point on its own side gets a negative score. What turns "which side" '
-        'into "its own side"?'),
-    minus_theta0=(lambda X, y, theta, theta0: y * (X @ theta - theta0),
-        "θ₀ enters with the wrong sign. It already carries its own sign: look again at the line's equation."),
-    theta0_dropped=(lambda X, y, theta: y * (X @ theta),
-        "θ₀ is never used, so your line always passes through the origin. Here X has no column of ones."),
-    theta0_outside=(lambda X, y, theta, theta0: y * (X @ theta) + theta0,
-        "The label does not reach θ₀, which goes wrong for negative points only. Check your brackets."),
     divided_by_norm=(lambda scores, theta: scores / np.linalg.norm(theta),
         "This is a distance: it is divided by ‖θ‖. Scores are not, and change when θ is scaled."),
-    sign_only=(lambda scores: np.sign(scores),
-        "Only the sign is left. That is enough for a prediction, but a score must also say how far."),
-    unsigned=(lambda X, theta, theta0: abs(X @ theta + theta0),
-        "Your scores are never negative, so they cannot show that a point is on the wrong side."),
-    summed=(lambda X, y, theta, theta0: float(y @ (X @ theta + theta0)),
-        "The scores are added into one number. A matrix product with y does that; each point needs its own."),
-)  # fmt: skip
-
-scores.bug_table(
-    elementwise=(lambda X, y, theta, theta0: y * (X * theta + theta0),
-        "`*` multiplies entry by entry and adds nothing up. θᵀx is an inner product: one number for each row."),
-    column_times_row=(lambda X, y, theta, theta0: y * (X @ theta[:, None] + theta0),
-        "A column of shape (n, 1) times a vector of shape (n,) broadcasts to n × n. Keep both the same shape."),
 )  # fmt: skip
 
 
@@ -291,4 +250,83 @@ no_solution.mistake_table(
         "In data set b, join the two points of each class. Which side would the place where they cross be on?"),
     shared_point_missed=({"b"},
         "In data set d, one point appears with both labels. Write down its two scores. How are they related?"),
+)  # fmt: skip
+
+
+Line = tuple[Vector, float]
+
+
+def split_by_a_direction(rng: Rng) -> Cases:
+    """The point nearest to the other class comes first in some cases and last in others, for each class."""
+    for shift, (positive, negative, d) in enumerate([(3, 4, 2), (2, 2, 1), (1, 1, 3), (1, 3, 4), (5, 1, 2), (4, 6, 3)]):
+        y = np.repeat([1.0, -1], [positive, negative])
+        depths = np.concatenate([np.cumsum(rng.uniform(0.3, 1, size=size)) for size in (positive, negative)])
+        along = rng.uniform(2.5, 4) * (-1) ** shift + y * depths
+        X, w = rng.normal(size=(len(y), d)), rng.normal(size=d)
+        w *= rng.uniform(1.5, 3) / np.linalg.norm(w)
+        X += np.outer(along - X @ w, w) / (w @ w)
+        order = np.roll(np.arange(len(y)), [0, -1, 0, -1, 0, -5][shift])
+        yield X[order], y[order], w
+
+
+def with_edges(w: Vector, high: float, low: float) -> Line:
+    """The street whose positive edge is wᵀx = high, and whose negative edge is wᵀx = low."""
+    return 2 * w / (high - low), -(high + low) / (high - low)
+
+
+def nearest(X: Matrix, y: Vector, w: Vector) -> tuple[float, float]:
+    return (X[y > 0] @ w).min(), (X[y < 0] @ w).max()
+
+
+@question(
+    inputs=split_by_a_direction,
+    examples=[
+        (np.array([[1.0], [7], [3], [8]]), np.array([-1.0, 1, -1, 1]), np.array([3.0])),
+        (POINTS, LABELS, np.array([1.0, -2])),
+    ],
+    tolerance=1e-4,
+)
+def widest_street(X: Matrix, y: Vector, w: Vector) -> Line:
+    return with_edges(w, *nearest(X, y, w))
+
+
+@widest_street.alternative
+def pair_by_pair(X: Matrix, y: Vector, w: Vector) -> tuple[list[float], float]:
+    c = 0.0
+    for i in range(len(y)):
+        for j in range(len(y)):
+            if y[i] == 1 and y[j] == -1:
+                c = max(c, 2 / np.dot(w, X[i] - X[j]))
+    return [c * entry for entry in w], max(1 - c * np.dot(w, X[i]) for i in range(len(y)) if y[i] == 1)
+
+
+@widest_street.alternative
+def by_bisection(X: Matrix, y: Vector, w: Vector) -> Line:
+    short, long = 0.0, 1000.0
+    while long - short > 1e-6:
+        c = (short + long) / 2
+        limits = y - c * X @ w
+        short, long = (short, c) if limits[y > 0].max() <= limits[y < 0].min() else (c, long)
+    w *= long
+    return w, (y - X @ w)[y > 0].max()
+
+
+widest_street.mistake_table(
+    not_rescaled=(lambda X, y, w: (w, -sum(nearest(X, y, w)) / 2),
+        "The boundary is in the right place, but θ is still w. Which scores should the nearest points have?"),
+    twice_too_wide=(lambda widest_street: (widest_street[0] / 2, widest_street[1] / 2),
+        "The boundary is in the right place, but the street covers the nearest points. By how much does θᵀx + θ₀ "
+        "change from edge to edge?"),
+    theta0_sign=(lambda widest_street: (widest_street[0], -widest_street[1]),
+        "θ is right, but the boundary is on the other side of the origin. Put a point of it into θᵀx + θ₀ = 0."),
+    theta0_not_rescaled=(lambda X, y, w, widest_street: (widest_street[0], -sum(nearest(X, y, w)) / 2),
+        "θ is right, but your θ₀ belongs with w. Rescaling θ alone moves the boundary."),
+    w_taken_for_a_unit=(lambda w, widest_street: (widest_street[0] * np.linalg.norm(w), widest_street[1]),
+        "θ is right only when w has length 1. You scale w to that length in one place, and not in another."),
+    class_means=(lambda X, y, w: with_edges(w, (X[y > 0] @ w).mean(), (X[y < 0] @ w).mean()),
+        "Your edges pass through the means of the classes, so some points are on the road. Every point must obey the "
+        "rule."),
+    farthest_points=(lambda X, y, w: with_edges(w, (X[y > 0] @ w).max(), (X[y < 0] @ w).min()),
+        "Your edges pass through the outermost points, so all the others are on the road. Which points does a growing "
+        "street meet first?"),
 )  # fmt: skip

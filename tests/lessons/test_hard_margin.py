@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.optimize import linprog
 from sklearn.metrics import hinge_loss
@@ -75,6 +76,23 @@ def test_own_lines_have_room_to_spare_and_no_mistake_is_right():
 def test_own_numbers_never_change():
     numbers = [np.asarray(part).tolist() for part in lesson.own("my_width", " S001")]
     assert numbers == [[[4, 3], [7, 4], [3, 1]], [-1, 1, -1], [4, 3], -29]
+
+
+def test_the_widest_street_solves_a_linear_program():
+    for X, y, w in lesson.cases("widest_street"):
+        rows = -y[:, None] * np.column_stack([X @ w, np.ones(len(y))])
+        c, theta0 = linprog([1, 0], rows, -np.ones(len(y)), bounds=[(0, None), (None, None)]).x
+        assert np.allclose(np.append(*lesson.widest_street(X, y, w)), [*(c * w), theta0])
+
+
+def test_in_the_best_direction_the_widest_street_is_the_svm():
+    X, y, _ = lesson.cases("widest_street")[0]
+    _, theta, theta0 = fitted(X, y)
+    assert np.allclose(np.append(*lesson.widest_street(X, y, 7 * theta)), [*theta, theta0], atol=1e-3)
+
+
+def test_the_widest_street_overlooks_no_point():
+    assert lucky_rows("hard_margin", "widest_street", "X y") == {}
 
 
 def test_small_edits_lose_marks():
