@@ -1,6 +1,7 @@
 """The soft margin: one bill for a narrow margin and for slack."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -90,7 +91,7 @@ def with_the_norm(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) 
 
 
 # The prices come as an array, so the objective and each of its mistakes give both costs at once.
-costs = objective.by_hand(decimals=2, on=(*FIVE, np.array([1, 10])))
+costs = objective.by_hand(decimals=2, on=(*FIVE, np.array([1, 10])), by_entry=True)
 my_cost = objective.by_hand(decimals=2, own="my_numbers")
 
 
@@ -202,7 +203,7 @@ objective.bug_table(
 )  # fmt: skip
 
 
-@by_hand()
+@by_hand(by_entry=True)
 def winners() -> list[str]:
     return ["P" if P @ P / 2 < Q @ Q / 2 + C * EXTRA_SLACK else "Q" for C in (1, 2, 4)]
 
@@ -336,3 +337,130 @@ choosing_price.mistake_table(
         "That always favours the smallest C, even when the line all but ignores the data. What would show that it has "
         "underfitted?"),
 )  # fmt: skip
+
+
+Line = tuple[Vector, float]
+
+
+def pulled_by(chosen: Vector, X: Matrix, y: Vector, theta: Vector, C: float) -> Line:
+    return theta - C * y[chosen] @ X[chosen], -C * y[chosen].sum()
+
+
+def slopes(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> Line:
+    """The derivatives of J in θ and in θ₀."""
+    return pulled_by(y * (X @ theta + theta0) < 1, X, y, theta, C)
+
+
+def descend(X: Matrix, y: Vector, C: float, rates: Vector, derivatives: Callable[..., Line] = slopes) -> list[Line]:
+    """Every line on the way, from the start."""
+    path = [(np.zeros(X.shape[1]), 0.0)]
+    for alpha in rates:
+        theta, theta0 = path[-1]
+        slope, slope0 = derivatives(X, y, theta, theta0, C)
+        path.append((theta - alpha * slope, theta0 - alpha * slope0))
+    return path
+
+
+def runs(rng: Rng) -> Cases:
+    """No score comes near the corner at 1, so finite differences find the same slopes."""
+    for n, d, steps in [(5, 2, 1), (1, 3, 3), (3, 3, 5), (7, 1, 8), (9, 2, 8), (6, 4, 6)]:
+        while True:
+            y = rng.permutation(np.resize([-1.0, 1], n)) * rng.choice([-1, 1])
+            X, C = rng.normal(size=(n, d)) + 0.5 * y[:, None], rng.uniform(1.3, 2.5)
+            rates = rng.uniform(0.05, 0.3, size=steps)
+            if all(abs(y * (X @ theta + theta0) - 1).min() > 0.005 for theta, theta0 in descend(X, y, C, rates)):
+                yield X, y, C, rates
+                break
+
+
+@question(
+    inputs=runs,
+    examples=[(*LINES[0][:2], 2.0, np.array(rates)) for rates in ([0.25], [0.25, 0.125], [0.25, 0.125, 0.1])],
+    uses=[objective],
+    tolerance=1e-4,
+)
+def train(X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    return descend(X, y, C, rates)[-1]
+
+
+@train.alternative
+def in_place(X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    theta, theta0 = np.zeros_like(X[0]), 0.0
+    for alpha in rates:
+        slope, slope0 = theta.copy(), 0.0
+        for i in range(len(X)):
+            if y[i] * (np.dot(theta, X[i]) + theta0) <= 1:
+                slope -= C * y[i] * X[i]
+                slope0 -= C * y[i]
+        theta -= alpha * slope
+        theta0 -= alpha * slope0
+    return theta, theta0
+
+
+@train.alternative
+def by_finite_differences(X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    line = np.zeros(X.shape[1] + 1)
+    for alpha in rates:
+        here, *near = (objective(X, y, v[1:], v[0], C) for v in [line, *(line + 1e-6 * np.eye(len(line)))])
+        line = line - alpha * (np.array(near) - here) / 1e-6
+    return line[1:], line[0]
+
+
+def pulled_below(limit: float, X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    """Descent in which a point pulls while its score is at most `limit`."""
+
+    def wrong(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> Line:
+        return pulled_by(y * (X @ theta + theta0) <= limit, X, y, theta, C)
+
+    return descend(X, y, C, rates, wrong)[-1]
+
+
+def misweighted(
+    X: Matrix, y: Vector, C: float, rates: Vector, *, norm: int = 1, norm0: int = 0, pull0: int = 1
+) -> Line:
+    """Descent with other factors on θ and θ₀ in their own derivatives, and on the points' pull on θ₀."""
+
+    def wrong(X: Matrix, y: Vector, theta: Vector, theta0: float, C: float) -> Line:
+        slope, slope0 = slopes(X, y, theta, theta0, C)
+        return slope + (norm - 1) * theta, norm0 * theta0 + pull0 * slope0
+
+    return descend(X, y, C, rates, wrong)[-1]
+
+
+train.mistake_table(
+    every_point_pulls=(lambda X, y, C, rates: pulled_below(np.inf, X, y, C, rates),
+        "Points beyond the margin still move your line. How does such a point's slack change when the line moves a "
+        "little?"),
+    errors_only=(lambda X, y, C, rates: pulled_below(0, X, y, C, rates),
+        "A point stops moving your line as soon as it is classified correctly. At which score does its slack stop "
+        "changing?"),
+    norm_forgotten=(lambda X, y, C, rates: misweighted(X, y, C, rates, norm=0),
+        "Only the slack moves your line. The first term of J has a derivative too."),
+    no_half=(lambda X, y, C, rates: misweighted(X, y, C, rates, norm=2),
+        "The first term of J pulls twice as hard as it should. Differentiate it with its ½."),
+    theta0_in_the_norm=(lambda X, y, C, rates: misweighted(X, y, C, rates, norm0=1),
+        "θ₀ is pulled towards 0, as θ is. Which terms of J hold θ₀?"),
+    theta0_fixed=(lambda X, y, C, rates: misweighted(X, y, C, rates, pull0=0),
+        "θ₀ never moves. The slacks depend on it too."),
+    theta0_uphill=(lambda X, y, C, rates: misweighted(X, y, C, rates, pull0=-1),
+        "θ₀ moves uphill. When a positive point owes something, which way should θ₀ go?"),
+    slack_uphill=(lambda X, y, C, rates: train(X, y, -C, rates),
+        "Your steps raise the slack. Check the sign in front of the score, and that you subtract the derivatives."),
+    mean=(lambda X, y, C, rates: train(X, y, C / len(y), rates),
+        "The slacks are averaged. Every point pays for its own slack in full, so nothing is divided by n."),
+    c_dropped=(lambda X, y, rates: train(X, y, 1, rates), "C is never used, so slack always costs 1 a unit."),
+    first_rate_only=(lambda X, y, C, rates: train(X, y, C, np.full_like(rates, rates[0])),
+        "Every step uses the first learning rate. Each step has its own."),
+    one_step=(lambda X, y, C, rates: train(X, y, C, rates[:1]),
+        "Only the first step is taken. Is your `return` inside the loop?"),
+)  # fmt: skip
+
+
+@train.mistake
+def theta0_after_theta(X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    """The derivative in θ₀ is found after θ has moved. Find both at the same line, and then move."""
+    theta, theta0 = np.zeros(X.shape[1]), 0.0
+    for alpha in rates:
+        theta = theta - alpha * slopes(X, y, theta, theta0, C)[0]
+        theta0 = theta0 - alpha * slopes(X, y, theta, theta0, C)[1]
+    return theta, theta0

@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
+from scipy.optimize import approx_fprime
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
 
@@ -58,5 +60,31 @@ def test_own_numbers_never_change():
     assert numbers == [[[2.0, 11.0], [1.0, 9.25], [2.0, 4.0]], [1, -1, 1], [2, 1], -12, 8]
 
 
+def test_each_step_follows_finite_differences():
+    def bill(line, X, y, C):
+        return lesson.objective(X, y, line[:-1], line[-1], C)
+
+    for X, y, C, rates in lesson.cases("train"):
+        line = np.zeros(X.shape[1] + 1)
+        for alpha in rates:
+            line -= alpha * approx_fprime(line, bill, 1e-7, X, y, C)
+        assert np.allclose(np.append(*lesson.train(X, y, C, rates)), line, atol=1e-5)
+
+
+def test_a_long_run_ends_at_the_line_of_scikit_learn():
+    svm = SVMS[1]
+    line = lesson.train(X, y, svm.C, 1 / np.arange(2, 5000))
+    assert np.allclose(np.append(*line), [*svm.coef_[0], *svm.intercept_], atol=0.01)
+
+
+@pytest.mark.parametrize("rows", ["X y", "rates"])
+def test_training_overlooks_no_point_and_no_step(rows):
+    assert lucky_rows("soft_margin", "train", rows) == {}
+
+
 def test_small_edits_lose_marks():
-    assert surviving_edits("soft_margin") == set()
+    # No score is exactly 1, and the labels are ±1, so dividing by one is the same as multiplying by it.
+    assert surviving_edits("soft_margin") == {
+        "train: pull = C * y * (y * (X @ theta + theta0) <= 1)",
+        "train: pull = C / y * (y * (X @ theta + theta0) < 1)",
+    }
