@@ -1,5 +1,7 @@
 """The dual of the SVM: one multiplier for each point, and only inner products between them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from mlbank.exercise import Cases, Matrix, Rng, Vector, by_hand, choice, question
@@ -266,18 +268,102 @@ is_allowed.bug_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=TWO)
+def nudged_problems(rng: Rng) -> Cases:
+    """All in exact numbers, so that rounding decides no comparison."""
+    for n, d, k in [(3, 2, 1), (4, 1, 8), (6, 3, 12)]:
+        X, y = rng.integers(-4, 5, size=(n, d)) / 2, rng.permutation(np.resize([-1.0, 1], n))
+        nudges = np.zeros((k, n))
+        for nudge in nudges:
+            pair = rng.choice(n, size=2, replace=False)
+            nudge[pair] = y[pair] * [1, -1] * rng.integers(1, 5) / 16
+        yield X @ X.T, y, 0.25, nudges
+    # Two points at distance 1, for which W = 2t − ½t² has its top at t = 2.
+    trials: list[tuple[float, list[float]]] = [
+        (5.0, [1, 2]),  # a tie
+        (5.0, [0.5, 4, 1, 2, -1, 0.25]),  # too far, twice, and then back downhill
+        (1.5, [1, 1, 0.5]),  # over the cap, and then onto it
+        (5.0, [3, -0.5]),  # past the top, and back
+    ]
+    for C, steps in trials:
+        X = rng.integers(-40, 41) / 4 + np.array([[0.0], [1]])
+        yield X @ X.T, rng.permutation([-1.0, 1]), C, np.outer(steps, np.ones(2))
+    # The second nudge raises W, but takes a multiplier below 0.
+    X = rng.integers(-40, 41) / 4 + np.array([[1.0], [3], [0]])
+    yield X @ X.T, np.array([1.0, 1, -1]), 2.0, np.array([[1, 0, 1], [0.25, -0.25, 0]])
+    # The first nudge raises W, but upsets the balance.
+    yield np.eye(2), np.array([1.0, -1]), 2.0, np.array([[1, 0], [1, 1]]) * rng.integers(8, 64) / 64
+
+
+def keeping(G: Matrix, y: Vector, nudges: Matrix, keep: Callable[[Vector, float, float], bool]) -> Vector:
+    """The multipliers, if a nudge is kept when `keep(tried, its W, the present W)`."""
+    lam = np.zeros(len(y))
+    for nudge in nudges:
+        if keep(lam + nudge, dual_objective(G, y, lam + nudge), dual_objective(G, y, lam)):
+            lam = lam + nudge
+    return lam
+
+
+@question(
+    inputs=nudged_problems,
+    examples=[(np.eye(2), np.array([1.0, -1]), 2.0, np.array([[0.5, 0.5], [0.25, 0], [1.25, 1.25], [0.25, 0.25]]))],
+    uses=[dual_objective, is_allowed],
+)
+def climb(G: Matrix, y: Vector, C: float, nudges: Matrix) -> Vector:
+    return keeping(G, y, nudges, lambda tried, new, old: is_allowed(y, tried, C) and new > old)
+
+
+@climb.alternative
+def with_lists(G: Matrix, y: Vector, C: float, nudges: Matrix) -> list[float]:
+    lam, best = [0.0] * len(y), 0.0
+    for row in nudges:
+        tried = [lam[i] + row[i] for i in range(len(y))]
+        value = with_two_loops(G, y, np.array(tried))
+        if value > best and one_by_one(y, np.array(tried), C):
+            lam, best = tried, value
+    return lam
+
+
+@climb.alternative
+def by_undoing(G: Matrix, y: Vector, C: float, nudges: Matrix) -> Vector:
+    lam = np.zeros_like(y)
+    for nudge in nudges:
+        before = dual_objective(G, y, lam)
+        lam += nudge
+        if not is_allowed(y, lam, C) or dual_objective(G, y, lam) <= before + 1e-12:
+            lam -= nudge
+    return lam
+
+
+climb.mistake_table(
+    constraints_forgotten=(lambda G, y, nudges: keeping(G, y, nudges, lambda _, new, old: new > old),
+        "A nudge is kept whenever W rises, even if it breaks a constraint."),
+    objective_forgotten=(lambda G, y, C, nudges: keeping(G, y, nudges, lambda tried, *_: is_allowed(y, tried, C)),
+        "Every allowed nudge is kept, even if W falls."),
+    ties_kept=(lambda G, y, C, nudges: keeping(G, y, nudges, lambda t, new, old: is_allowed(y, t, C) and new >= old),
+        "A nudge that leaves W as it was is kept. Check your comparison."),
+    downhill=(lambda G, y, C, nudges: keeping(G, y, nudges, lambda t, new, old: is_allowed(y, t, C) and new < old),
+        "You keep the nudges that lower W. The dual looks for the highest floor."),
+    best_not_updated=(lambda G, y, C, nudges: keeping(G, y, nudges, lambda t, new, _: is_allowed(y, t, C) and new > 0),
+        "Each nudge is compared with W at the start. When you keep one, the value to beat changes too."),
+    never_undone=(lambda nudges: nudges.sum(axis=0),
+        "Every nudge stays, kept or not. `+=` changes an array in place, under all of its names."),
+    first_nudge_only=(lambda G, y, C, nudges: climb(G, y, C, nudges[:1]),
+        "Only the first nudge is tried. Is your `return` inside the loop?"),
+)  # fmt: skip
+
+
+@by_hand(decimals=3, on=TWO, by_entry=True)
 def best_lam(X: Matrix, y: Vector) -> Vector:
     """With both multipliers equal to t, W = 2t − ½t² yᵀGy."""
     return np.full(2, 2 / (y @ inner_products(X) @ y))
 
 
-@by_hand(decimals=3, on=TWO)
+@by_hand(decimals=3, on=TWO, uses=[best_lam], by_entry=True)
 def best_theta(X: Matrix, y: Vector) -> Vector:
     return weights(X, y, best_lam(X, y))
 
 
-@by_hand(decimals=3, on=TWO)
+@by_hand(decimals=3, on=TWO, uses=[best_theta], by_entry=True)
 def best_values(X: Matrix, y: Vector) -> list[float]:
     theta = best_theta(X, y)
     return [dual_objective(inner_products(X), y, best_lam(X, y)), theta @ theta / 2]
@@ -343,7 +429,7 @@ def completed(y: Vector, known: Vector) -> Vector:
     return np.append(known, -y[-1] * (known @ y[:-1]))
 
 
-@by_hand(decimals=2, own="my_numbers")
+@by_hand(decimals=2, own="my_numbers", by_entry=True)
 def my_theta(X: Matrix, y: Vector, known: Vector) -> Vector:
     return weights(X, y, completed(y, known))
 
@@ -389,4 +475,24 @@ more_features.mistake_table(
     unknowns_by_features=("c",
         "θ has one entry for each feature, but θ is the primal's unknown. What does each λ belong to?"),
     all_by_features=("d", "It is the primal that grows with the features. In W, what do the indices i and j run over?"),
+)  # fmt: skip
+
+
+@by_hand(decimals=2, on=(np.array([0.2, 0, 0.12, 0.32, 0]),))
+def hidden_width(lam: Vector) -> float:
+    """At the optimum, W = Σλ − ½‖θ‖² equals ½‖θ‖², and so ‖θ‖² = Σλ."""
+    return 2 / np.sqrt(lam.sum())
+
+
+hidden_width.mistake_table(
+    no_root=(lambda lam: 2 / lam.sum(), "You divided by ‖θ‖². The width needs the length of θ."),
+    half_width=(lambda hidden_width: hidden_width / 2,
+        "This is the distance from the boundary to one edge. The width runs from edge to edge."),
+    w_is_the_first_sum=(lambda lam: 2 / np.sqrt(2 * lam.sum()),
+        "Your ‖θ‖² is twice too large, as it is when W loses its double sum. What is that sum, in terms of θ?"),
+    half_lost=(lambda lam: 2 / np.sqrt(lam.sum() / 2),
+        "Your ‖θ‖² is half of what it should be. Check each ½, and that you count the multipliers of both classes."),
+    lam_for_theta=(lambda lam: 2 / np.linalg.norm(lam),
+        "You took the length of λ for the length of θ. What do you know of the two objectives at the optimum?"),
+    norm_only=(lambda hidden_width: 2 / hidden_width, "This is ‖θ‖. One step is left."),
 )  # fmt: skip

@@ -1,11 +1,17 @@
 import numpy as np
 import pytest
+from damage import saved
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.linalg import null_space
 from sklearn.metrics import hinge_loss
 from sklearn.metrics.pairwise import linear_kernel
 from sklearn.svm import SVC
+from support import assignment, solved
+
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 lesson = reference("dual")
 
@@ -33,6 +39,7 @@ def test_the_last_picture_shows_the_true_minimum_and_stays_below_the_cap():
     y = np.repeat([1, -1], 8)
     svm, lam = trained(0.7 * np.random.default_rng(2).normal(size=(16, 2)) + 1.2 * y[:, None], y, C=10)
     assert np.sum(svm.coef_**2) / 2 == pytest.approx(0.8044, abs=1e-4)
+    assert svm.intercept_[0] == pytest.approx(0.3958, abs=1e-4)
     assert lam.max() < 1
 
 
@@ -68,6 +75,42 @@ def test_own_multipliers_are_positive_and_no_mistake_is_right():
 def test_own_numbers_never_change():
     numbers = [np.asarray(part).tolist() for part in lesson.own("my_theta", " S001")]
     assert numbers == [[[5, 2], [1, 1], [4, 5]], [-1, 1, -1], [1.0, 3.0]]
+
+
+def test_a_long_climb_ends_at_the_multipliers_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(5, 3)), np.array([1.0, -1, 1, -1, 1])
+    nudges = np.zeros((5000, 5))
+    for nudge in nudges:
+        pair = rng.choice(5, size=2, replace=False)
+        nudge[pair] = y[pair] * [1, -1] / 2 ** rng.integers(1, 12)
+    assert np.allclose(lesson.climb(linear_kernel(X), y, 1.0, nudges), trained(X, y, 1)[1], atol=0.01)
+
+
+def test_a_climb_overlooks_no_nudge():
+    assert lucky_rows("dual", "climb", "nudges") == {}
+
+
+def test_the_hidden_points_exist_and_have_that_width():
+    svm, lam = trained([[2.5, 3], [6, 0], [2.5, -5], [0, 0], [-3, 1]], [1, 1, 1, -1, -1], C=100)
+    assert lam == pytest.approx(lesson.hidden_width.on[0], abs=1e-5)
+    assert lesson.answer("hidden_width") == pytest.approx(2.5) == 2 / np.linalg.norm(svm.coef_).round(5)
+
+
+@pytest.mark.parametrize(
+    ("lam", "theta", "values", "marks"),
+    [
+        ([0.5, 0.5], [1, 1], [0, 1], [0, 1, 1]),
+        ([0.25, 0.25], [0.25, 0.25], [0.25, 0.0625], [2, 0, 1]),
+        ([0.25, 0.25], [1, 1], [0, 0.5], [2, 0, 0]),
+        ([0, 0], [0, 0], [0, 0], [0, 0, 0]),
+    ],
+)
+def test_a_slip_by_hand_costs_once(lam, theta, values, marks):
+    answers = {"best_lam": lam, "best_theta": theta, "best_values": values}
+    notebook = solved("dual", **{name: f"{name} = {value}" for name, value in answers.items()})
+    record = record_of(assignment("dual"), HandIn("s001", {"a.ipynb": saved(notebook)}))
+    assert [mark.score for mark in record.marks if mark.question in answers] == marks
 
 
 def test_small_edits_lose_marks():
