@@ -110,6 +110,9 @@ def test_a_korean_course(tmp_path):
     released = json.loads((course.root / "release" / "slack" / "slack.ipynb").read_text())
     assert "슬랙" in text(released["cells"][0])
     assert "세요" in text(cell(released, "xi_answer"))
+    assert "# 여기에 코드를 작성하세요\nraise" in text(cell(released, "xi_answer"))
+    course.nbgrader("generate_assignment", "slack")
+    assert json.loads((course.root / "release" / "slack" / "slack.ipynb").read_text()) == released
     for grade_id in ("scores_answer", "xi_answer"):
         edited(released, grade_id, text(cell(solved(), grade_id)))
     course.hand_in("s001", edited(released, "slack_answer", "def slack(*a):\n    return 1 - scores(*a)"))

@@ -73,6 +73,13 @@ def all_in_the_first_answer_cell():
     return solved(**dict.fromkeys([*QUESTIONS, "student_id"]) | {"xi": code})
 
 
+def without_a_question():
+    notebook = solved()
+    end = position(notebook, "slack") + 1
+    del notebook["cells"][end - 3 : end]
+    return notebook
+
+
 def keeps(handin, note=""):
     return handin, {}, note
 
@@ -327,6 +334,7 @@ HANDINS = {
     "id_is_a_number": keeps(solved(student=20270001)),
     "no_id": loses(solved(student_id=None), "missing", "needs your id", "my_xi"),
     "somebody_elses_numbers": loses(solved(student_id="student_id = 's002'"), "wrong", question="my_xi"),
+    "question_deleted_whole": loses(without_a_question(), "missing"),
     "blank": (simulator("slack").blank, dict.fromkeys(QUESTIONS, "missing"), ""),
     "returns_the_example": loses(returning("np.array([0, 0.8, 2.5])"), "wrong", "is never used"),
     "returns_a_table": loses(returning("{3: [0, 0.75, 3.75], 2: [5.5, 0]}.get(len(y), [0] * len(y))"), "wrong"),

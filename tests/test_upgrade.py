@@ -10,9 +10,12 @@ from contextlib import closing
 import pytest
 from damage import with_outputs
 from lms_files import MOODLE, canvas, fill, right, take, wrong
-from support import ENV, CourseDir, run, simulator, solved
+from support import ENV, CourseDir, assignment, run, simulator, solved
 
 from mlbank.course.folders import BANK, CONFIG
+from mlbank.course.notebook import read_cells
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 
 pytestmark = pytest.mark.xdist_group("upgrade")
 FIRST_RELEASE = "2f5c5e7"
@@ -100,6 +103,16 @@ def test_the_export_is_the_same_before_and_after_a_regrade(course, old):
     assert "Clip it." in course.page("102")
     assert len(course.mlbank("mark", "--history", "sim2").stdout.splitlines()) == 4
     assert "three@example.edu,Sim Three,,three@example.edu,14.0,0.0" in course.mlbank("export", "--totals").stdout
+
+
+def test_answers_to_the_first_release_keep_their_marks_and_a_question_that_it_lacked_is_no_zero(old):
+    sources = sorted((old[0].parent / "old" / "source").glob("*/*.ipynb"))
+    assert len(sources) == 23
+    for path in sources:
+        asked = {cell.grade_id: cell.points for cell in read_cells(path) if cell.role == "test"}
+        marks = record_of(assignment(path.stem), HandIn("s001", {path.name: path.read_bytes()})).marks
+        assert {mark.question: mark.score for mark in marks if mark.question in asked} == asked, path.stem
+        assert {(mark.status, mark.score) for mark in marks if mark.question not in asked} == {("grader_fault", None)}
 
 
 def test_what_was_already_outdated_is_not_taken_for_current(course):

@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from sklearn.dummy import DummyRegressor
 from sklearn.metrics import confusion_matrix
@@ -10,9 +11,6 @@ from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("cross_validation")
 
@@ -79,10 +77,8 @@ def test_overlooked_items_lose_marks(part):
         "confusion": lambda y, predicted, k: lesson.confusion(some(y), some(predicted), k),
         "winner_errors": lambda chances, m: sum(some([chances[j:].sum() ** m for j in range(1, len(chances))])),
     }
-    exercise = open_exercise(Course(BANK), "cross_validation", "tests")
-    for (name, answer), secret in product(answers.items(), range(20)):
-        key = exercise.drawn(name, str(secret))
-        assert not key.passes(key.run(answer)), name
+    for question, answer in answers.items():
+        assert not any(key.passes(key.run(answer)) for key in keys("cross_validation", question)), question
 
 
 def test_small_edits_lose_marks():

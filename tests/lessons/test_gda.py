@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.optimize import brentq
 from scipy.stats import multivariate_normal, norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("gda")
 
@@ -76,11 +74,8 @@ def test_a_loop_over_some_of_the_rows_loses_marks(part):
         result[part] = lesson.log_odds(X, *model)[part]
         return result
 
-    exercise = open_exercise(Course(BANK), "gda", "tests")
     for question, answer in {"class_estimates": means, "shared_covariance": covariance, "log_odds": odds}.items():
-        for secret in range(20):
-            key = exercise.drawn(question, f"secret {secret}")
-            assert not key.passes(key.run(answer))
+        assert not any(key.passes(key.run(answer)) for key in keys("gda", question)), question
 
 
 def test_small_edits_lose_marks():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy import stats
 from scipy.optimize import approx_fprime
@@ -42,17 +43,12 @@ def test_the_fit_and_the_two_groups_agree_with_scikit_learn():
     assert np.allclose(lesson.answer("two_groups"), best)
 
 
-@pytest.mark.parametrize("part", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
 @pytest.mark.parametrize(
-    ("name", "shortened"),
-    [("poisson_log_likelihood", {0, 1}), ("poisson_gradient", {0, 1}), ("fit_poisson", {0, 1}), ("fit_poisson", {2})],
+    ("name", "rows"),
+    [("poisson_log_likelihood", "X y"), ("poisson_gradient", "X y"), ("fit_poisson", "X y"), ("fit_poisson", "rates")],
 )
-def test_overlooking_examples_or_steps_loses_marks(name, shortened, part):
-    right = getattr(lesson, name)
-    assert not all(
-        np.allclose(right(*(a[part] if i in shortened and len(a) > 1 else a for i, a in enumerate(case))), right(*case))
-        for case in lesson.cases(name)
-    )
+def test_overlooking_items_loses_marks(name, rows):
+    assert lucky_rows("glm", name, rows) == {}
 
 
 def test_small_edits_lose_marks():

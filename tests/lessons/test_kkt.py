@@ -3,11 +3,11 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime, minimize
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
-from test_bank_inputs import functions, lucky, on_some_rows
 
 lesson = reference("kkt")
 
@@ -70,7 +70,7 @@ def test_the_squared_dual_is_the_minimum_of_its_lagrangian():
     ("name", "rows"), [("lagrangian", "X y xi lam mu"), ("slopes", "X y xi lam mu"), ("gap_shares", "s lam")]
 )
 def test_overlooking_points_loses_marks(name, rows):
-    assert lucky("kkt", name, partial(on_some_rows, functions("kkt")[name], rows.split())) == {}
+    assert lucky_rows("kkt", name, rows) == {}
 
 
 def test_overlooking_squares_loses_marks():

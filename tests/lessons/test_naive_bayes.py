@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.special import expit
 from scipy.stats import bernoulli, dirichlet
 from sklearn.naive_bayes import BernoulliNB
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("naive_bayes")
 
@@ -69,11 +67,8 @@ def test_a_loop_over_some_of_the_items_loses_marks(part):
         "posterior": lambda X, phi, p0, p1: lesson.posterior(X[:, part], phi, p0[part], p1[part]),
         "linear_form": some_in_the_intercept,
     }
-    exercise = open_exercise(Course(BANK), "naive_bayes", "tests")
     for question, answer in answers.items():
-        for secret in range(20):
-            key = exercise.drawn(question, f"secret {secret}")
-            assert not key.passes(key.run(answer))
+        assert not any(key.passes(key.run(answer)) for key in keys("naive_bayes", question)), question
 
 
 def test_small_edits_lose_marks():

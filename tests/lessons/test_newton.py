@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy import optimize
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("newton")
 
@@ -62,19 +60,12 @@ def test_the_endless_start():
     assert np.isclose(lesson.endless_start(), optimize.brentq(there_and_back, 1, 3))
 
 
-@pytest.mark.parametrize("rows", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
 @pytest.mark.parametrize(
-    ("name", "shared"), [("gradient", 2), ("hessian", 1), ("newton_step", 2), ("newton", 2), ("ascent", 2)]
+    ("name", "rows"),
+    [("gradient", "X y"), ("hessian", "X"), ("newton_step", "X y"), ("newton", "X y"), ("ascent", "X y")],
 )
-def test_no_row_can_be_overlooked(name, shared, rows):
-    question = getattr(lesson, name)
-
-    def on_some(*case):
-        return question(*(a[rows] if i < shared and len(a) > 1 else a for i, a in enumerate(case)))
-
-    exercise = open_exercise(Course(BANK), "newton", "tests")
-    keys = (exercise.drawn(name, f"secret {n}") for n in range(20))
-    assert not any(key.passes(key.run(on_some)) for key in keys)
+def test_overlooking_items_loses_marks(name, rows):
+    assert lucky_rows("newton", name, rows) == {}
 
 
 def test_small_edits_lose_marks():

@@ -1,12 +1,10 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Perceptron
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("perceptron")
 
@@ -55,17 +53,9 @@ def test_xor_cycles_with_four_errors():
     assert (again.tolist(), errors) == (theta.tolist(), 4)
 
 
-@pytest.mark.parametrize("rows", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
-@pytest.mark.parametrize(("name", "shared"), [("one_pass", 2), ("train", 2), ("error_limit", 1)])
-def test_no_row_can_be_overlooked(name, shared, rows):
-    question = getattr(lesson, name)
-
-    def on_some(*case):
-        return question(*(a[rows] if i < shared and len(a) > 1 else a for i, a in enumerate(case)))
-
-    exercise = open_exercise(Course(BANK), "perceptron", "tests")
-    keys = (exercise.drawn(name, f"secret {n}") for n in range(50))
-    assert not any(key.passes(key.run(on_some)) for key in keys)
+@pytest.mark.parametrize(("name", "rows"), [("one_pass", "X y"), ("train", "X y"), ("error_limit", "X")])
+def test_overlooking_items_loses_marks(name, rows):
+    assert lucky_rows("perceptron", name, rows) == {}
 
 
 def test_small_edits_lose_marks():

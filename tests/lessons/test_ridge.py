@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.optimize import minimize, minimize_scalar
 from scipy.stats import norm
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
-
-from mlbank.course.folders import BANK, Course
-from mlbank.judge.trusted import open_exercise
 
 lesson = reference("ridge")
 
@@ -76,10 +74,8 @@ def test_overlooked_rows_or_weights_lose_marks(part):
         prices[1:][part] = lam
         return lesson.solved(X, y, np.diag(prices))
 
-    exercise = open_exercise(Course(BANK), "ridge", "tests")
-    for secret in range(50):
-        key = exercise.drawn("ridge_fit", str(secret))
-        assert not any(key.passes(key.run(answer)) for answer in (some_rows, some_weights))
+    for answer in (some_rows, some_weights):
+        assert not any(key.passes(key.run(answer)) for key in keys("ridge", "ridge_fit"))
 
 
 def test_small_edits_lose_marks():

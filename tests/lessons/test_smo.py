@@ -3,10 +3,10 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky, lucky_rows
 from references import reference
 from scipy.optimize import linprog, minimize_scalar
 from sklearn.svm import SVC
-from test_bank_inputs import functions, lucky, on_some_rows
 
 lesson = reference("smo")
 
@@ -64,7 +64,7 @@ def test_the_solver_agrees_with_scikit_learn_whose_answer_passes():
 
 @pytest.mark.parametrize(("name", "rows"), [("errors_after", "rows y change"), ("violation", "y lam E")])
 def test_overlooking_points_loses_marks(name, rows):
-    assert lucky("smo", name, partial(on_some_rows, functions("smo")[name], rows.split())) == {}
+    assert lucky_rows("smo", name, rows) == {}
 
 
 def test_a_solver_that_overlooks_points_loses_marks():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, log_softmax, softmax
@@ -58,17 +59,11 @@ def test_only_true_counterexamples_pass(scores, refutes):
     assert all(holds(np.array(scores)) for holds in lesson.counterexample.requirements) == refutes
 
 
-@pytest.mark.parametrize("part", [slice(1), slice(-1, None), slice(1, None), slice(-1)])
 @pytest.mark.parametrize(
-    ("name", "shortened"),
-    [("log_likelihood", {0, 1}), ("gradient", {0, 1}), ("fit_softmax", {0, 1}), ("fit_softmax", {2})],
+    ("name", "rows"), [("log_likelihood", "X Y"), ("gradient", "X Y"), ("fit_softmax", "X Y"), ("fit_softmax", "rates")]
 )
-def test_overlooking_examples_or_steps_loses_marks(name, shortened, part):
-    right = getattr(lesson, name)
-    assert not all(
-        np.allclose(right(*(a[part] if i in shortened and len(a) > 1 else a for i, a in enumerate(case))), right(*case))
-        for case in lesson.cases(name)
-    )
+def test_overlooking_items_loses_marks(name, rows):
+    assert lucky_rows("softmax", name, rows) == {}
 
 
 def test_small_edits_lose_marks():

@@ -11,8 +11,9 @@ from pathlib import Path
 from mlbank import Problem, WrongCall
 from mlbank.authoring import release
 from mlbank.authoring.editions import Record, digest, lesson_files
+from mlbank.coach.words import _, speaking
 from mlbank.course import notebook
-from mlbank.course.assignment import exercise_of
+from mlbank.course.assignment import catalog_for, exercise_of
 from mlbank.course.folders import BANK, CONFIG, Course, write
 from mlbank.course.modules import read_modules
 from mlbank.gradebook import tables
@@ -139,6 +140,7 @@ def update(course: Course, named: Sequence[str], progress: Progress, record: Rec
         else:
             names = work.unnamed(replacing=record is None)
             work.changes.settings = _add_settings(course)
+            work.course = Course(course.root) if work.changes.settings else course
         for done, name in enumerate(names, 1):
             work.install(name)
             progress("copying the bank", done, len(names))
@@ -154,9 +156,19 @@ def _add_settings(course: Course) -> list[str]:
     theirs = path.read_text(encoding="utf-8") if path.exists() else "c = get_config()\n"
     lines = [
         line[0]
-        for line in SETTING.finditer((BANK / CONFIG).read_text(encoding="utf-8"))
+        for line in SETTING.finditer((BANK / CONFIG).read_text(encoding="utf-8") + _stub_settings(course))
         if line[1] != "MLBank" and line[2] not in course.config[line[1]] and f"c.{line[1]}.{line[2]}" not in theirs
     ]
     if lines:
         write(path, "\n".join([theirs, *lines, ""]).encode())
     return lines
+
+
+def _stub_settings(course: Course) -> str:
+    """What nbgrader puts in place of a model answer, where the course's language has other words for it."""
+    if course.settings.language == "en":
+        return ""
+    with speaking(catalog_for(course, [])):
+        comment, text = _("YOUR CODE HERE"), _("YOUR ANSWER HERE")
+    code = f"# {comment}\nraise NotImplementedError()"
+    return f"c.ClearSolutions.code_stub = {{'python': {code!r}}}\nc.ClearSolutions.text_stub = {text!r}\n"

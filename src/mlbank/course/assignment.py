@@ -174,7 +174,7 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
         if not release.exists():
             raise Problem(f"{course.show(release)} does not exist. Run `mlbank release {name}` first.")
         released = notebook.read_cells(release)
-    released = [cell for cell in released if not cell.is_coach]
+    stamp, released = notebook.stamp(released), [cell for cell in released if not cell.is_coach]
     written = {cell.grade_id: cell for cell in cells if cell.grade_id}
     if unreleased := {c.grade_id for c in cells if c.role in GRADED} - {c.grade_id for c in released}:
         raise Problem(f"{course.show(path)}: {min(unreleased)} is not in the release. Run `mlbank release {name}`.")
@@ -187,7 +187,7 @@ def read_lesson(course: Course, name: str, path: Path, released: list[Cell] | No
                 f"{course.show(path)}: {cell.grade_id} is only in the release, or is another kind of cell there. "
                 f"Put it back, or run `mlbank release {name}`."
             )
-    return Lesson(path.stem, released, written, metadata, exercise)
+    return Lesson(path.stem, released, written, metadata, exercise, stamp)
 
 
 def _has_header(course: Course) -> bool:

@@ -24,6 +24,7 @@ class Lesson:
     written: dict[str, Cell]
     metadata: dict[str, Any]
     exercise: str = ""  # the reference module that judges it, if its own asserts do not
+    stamp: str = ""  # of the release's coach, which differs once a question is added
 
     @property
     def banked(self) -> bool:

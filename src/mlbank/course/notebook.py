@@ -119,3 +119,8 @@ def read(path: Path) -> tuple[list[Cell], dict[str, Any]]:
 
 def read_cells(path: Path) -> list[Cell]:
     return read(path)[0]
+
+
+def stamp(cells: list[Cell]) -> str:
+    """The digest that the coach's cell bears, if the notebook has kept it."""
+    return next(filter(None, (_text(cell.metadata.get(COACH)) for cell in cells)), "")

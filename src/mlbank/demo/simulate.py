@@ -11,7 +11,6 @@ import numpy as np
 from mlbank.coach.recognition import recognise
 from mlbank.course.assignment import read_lesson
 from mlbank.course.folders import Course
-from mlbank.course.notebook import COACH
 from mlbank.demo.copying import as_students_code
 from mlbank.exercise import STUDENT_ID, Function
 from mlbank.judge.trusted import open_exercise
@@ -70,13 +69,13 @@ class Simulator:
     def notebook(self, student: str, answers: dict[str, Function | str | None] | None = None) -> dict[str, Any]:
         """Right work, but for `answers`: a mistake or an alternative, a cell's code, or None to leave it blank."""
         document = copy.deepcopy(self.blank)
-        cells = [cell for cell in document["cells"] if COACH not in cell["metadata"]]
-        for slot, names in self.lesson.wanted.items():
-            for name in names:
+        wanted = {self.lesson.cells[slot].grade_id: names for slot, names in self.lesson.wanted.items()}
+        for cell in document["cells"]:
+            for name in wanted.get(cell["metadata"].get("nbgrader", {}).get("grade_id"), ()):
                 answer = (answers or {}).get(name, self.model(name, student))
                 if answer is not None:
                     code = answer if isinstance(answer, str) else self.code(name, answer, student)
-                    cells[slot]["source"] = code.splitlines(keepends=True)
+                    cell["source"] = code.splitlines(keepends=True)
         return document
 
     def model(self, name: str, student: str) -> str:

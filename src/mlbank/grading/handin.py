@@ -11,6 +11,7 @@ from mlbank import Problem
 from mlbank.coach.words import _, speaking
 from mlbank.course.assignment import Assignment
 from mlbank.course.lesson import Lesson
+from mlbank.course.notebook import stamp
 from mlbank.course.verdicts import Graded, Status, Verdict, grader_fault
 from mlbank.intake.files import HandIn
 from mlbank.intake.notebooks import Found, content_digest, find_notebooks
@@ -164,8 +165,20 @@ def _graded(runs: list[tuple[Workspace, Marked]], found: Found) -> Graded:
     for name, cell in work.lesson.questions.items():
         tested = [_fair(space, name, marked.verdicts[name]) for space, marked in runs if name in marked.verdicts]
         verdict = _lowest(tested, cell.points) if cell.role == "test" else _for_a_person(work, name)
+        if verdict.status is Status.MISSING and _was_never_asked(work, found, name):
+            cause = f"the hand-in seems to be of a release that lacked {name}. Give a mark, or drop the question"
+            verdict = grader_fault(cause)
         verdicts[name] = replace(verdict, code=_code_of(work, name)[:MAX_CODE_SHOWN])
     return Graded(verdicts, found.notes + work.notes, runs[0][1].typed_id)
+
+
+def _was_never_asked(work: Work, found: Found, name: str) -> bool:
+    """A bank notebook has other questions' labels, no cell of this one, and no sign of being today's release."""
+    lesson, slot = work.lesson, work.lesson.answer_slot.get(name)
+    if not lesson.banked or slot is None or (lesson.stamp and stamp(found.cells) == lesson.stamp):
+        return False
+    labels = {cell.grade_id for cell in found.cells} & lesson.questions.keys()
+    return bool(labels) and name not in labels and work.present.isdisjoint((slot - 1, slot))
 
 
 def _fair(space: Workspace, name: str, verdict: Verdict) -> Verdict:
