@@ -27,7 +27,7 @@ def right(student="s001", name="slack"):
 
 
 def wrong(student="s001"):
-    """9 of 12."""
+    """11 of 14."""
     return json.dumps(solved("slack", student, slack=NOT_CLIPPED)).encode()
 
 
@@ -81,5 +81,5 @@ def pages(course, name):
         return {name: archive.read(name).decode() for name in archive.namelist()}
 
 
-def canvas(one="", two="", title="Slack", most="24.00"):
+def canvas(one="", two="", title="Slack", most="28.00"):
     return CANVAS.format(one, two, title=title, most=most)

@@ -82,7 +82,7 @@ def test_a_spare_notebook_in_the_release_is_no_lesson(course):
     (course.root / "submitted" / "a" / "slack").mkdir(parents=True)
     (course.root / "submitted" / "a" / "slack" / "mine.ipynb").write_bytes(saved(solved()))
     course.mlbank("grade")
-    assert totals(course) == {"a": "12.0"}
+    assert totals(course) == {"a": "14.0"}
 
 
 def test_what_the_model_answer_fails_is_said_first_and_is_no_zero(course):
@@ -112,17 +112,17 @@ def test_only_what_changed_is_regraded_and_a_persons_mark_stays(course):
     assert "A better hint" in course.page("b")
 
     rewrite(course.root / "source" / "slack" / "slack.ipynb", '"points": 3', '"points": 5')
-    assert "Marks that moved (1):\n  a: 12 → 14" in course.mlbank("grade").stderr
-    assert totals(course) == {"a": "14.0", "b": "8.0"}
+    assert "Marks that moved (1):\n  a: 14 → 16" in course.mlbank("grade").stderr
+    assert totals(course) == {"a": "16.0", "b": "10.0"}
     assert "Half for the method." in course.page("b")
 
     course.hand_in("b", solved(student="b"))
     log = course.mlbank("grade").stderr
     assert "1 graded, 1 unchanged" in log
     assert "b: recheck: xi" in log
-    assert totals(course, expect=1)["b"] == "13.0"
+    assert totals(course, expect=1)["b"] == "15.0"
     course.mlbank("mark", "b", "slack", "xi", "--clear")
-    assert totals(course)["b"] == "14.0"
+    assert totals(course)["b"] == "16.0"
 
 
 def test_a_question_can_be_added_after_hand_ins(course):
@@ -165,14 +165,14 @@ def test_lateness(course):
         (course.hand_in(student, solved(student=student)) / "timestamp.txt").write_text(time)
     course.configure('c.MLBank.timezone = "Asia/Seoul"', 'c.MLBank.due = {"slack": "2027-03-14 23:59"}')
     course.mlbank("grade")
-    assert set(totals(course).values()) == {"12.0"}
+    assert set(totals(course).values()) == {"14.0"}
     course.configure("c.MLBank.late_penalty = 0.1", 'c.MLBank.extensions = {"slack": {"extended": "2027-03-18"}}')
     folder = course.hand_in("same_again", with_outputs(solved(student="same_again")))
     (folder / "timestamp.txt").write_text("2027-04-01 10:00:00 UTC")
     course.mlbank("grade")
-    assert totals(course) == dict.fromkeys(times, "12.0") | {"a_minute": "10.8", "two_days": "9.6"}
+    assert totals(course) == dict.fromkeys(times, "14.0") | {"a_minute": "12.6", "two_days": "11.2"}
     assert totals(course, "timestamp")["a_minute"] == "2027-03-14 15:00:00+00:00"
-    assert "2.4 points were taken off" in course.page("two_days")
+    assert "2.8 points were taken off" in course.page("two_days")
     (course.hand_in("unclear", solved()) / "timestamp.txt").write_text("03/04/2027")
     assert "unclear: bad_time: timestamp.txt: '03/04/2027'" in course.mlbank("grade", expect=1).stderr
     assert totals(course, expect=1)["unclear"] == ""
@@ -191,7 +191,7 @@ def test_typed_ids_that_are_shared_or_nobodys(course):
         course.hand_in(student, solved(student=typed))
     log = course.mlbank("grade").stderr
     assert "Typed ids (2):\n  a, b all typed the id 'a'\n  c typed the id 'cc', which is nobody's" in log
-    assert set(totals(course).values()) == {"12.0"}
+    assert set(totals(course).values()) == {"14.0"}
 
 
 def test_answers_are_revealed_only_on_request(course):
@@ -212,7 +212,7 @@ def test_a_name_stays_text_in_a_sheet(course):
 def test_try_outside_a_course_stores_nothing(tmp_path):
     (tmp_path / "mine.ipynb").write_bytes(saved(solved(slack=NOT_CLIPPED)))
     output = run(BIN / "mlbank", "try", "mine.ipynb", cwd=tmp_path).stdout
-    assert output.startswith("slack: 9 / 12")
+    assert output.startswith("slack: 11 / 14")
     assert "Points beyond the margin get negative slack" in output
     assert [path.name for path in tmp_path.iterdir()] == ["mine.ipynb"]
 
@@ -223,7 +223,7 @@ def test_list_is_in_teaching_order(course):
     course.hand_in("b", solved())
     rows = [line.split() for line in course.mlbank("list").stdout.splitlines()[1:]]
     assert [row[0] for row in rows] == ["normal_equation", "gradient_ascent", "slack"]
-    assert rows[-1] == ["slack", "12", "30", "2", "1"]
+    assert rows[-1] == ["slack", "14", "35", "2", "1"]
 
 
 def test_work_in_the_wrong_place_is_listed(course):
@@ -236,7 +236,7 @@ def test_work_in_the_wrong_place_is_listed(course):
         "submitted/b/Slack",
         "submitted/c.ipynb",
     ]
-    assert totals(course, expect=1) == {"a": "12.0"}
+    assert totals(course, expect=1) == {"a": "14.0"}
 
 
 def test_wrong_calls(course, tmp_path):

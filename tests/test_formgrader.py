@@ -79,7 +79,7 @@ def test_a_mark_made_in_formgrader_reaches_the_export_and_the_feedback(course, s
         submissions = page.url
         assert "damaged: unreadable" in press(page, "damaged", "autograde")
         assert "Successfully autograded" in press(page, student, "autograde")
-        assert page.locator("tr", has_text=student).locator(".score").inner_text() == "9 / 12"
+        assert page.locator("tr", has_text=student).locator(".score").inner_text() == "11 / 14"
         assert page.locator("tr", has_text="damaged").locator(".status").inner_text() == "needs manual grading"
         assert course.marks(expect=1)[student]["slack"]["mistake"] == "not_clipped"
 

@@ -114,7 +114,7 @@ def test_the_zip_holds_the_engine_and_one_assignment(course):
     done = course.mlbank("gradescope", "slack")
     path = course.root / "slack-autograder.zip"
     assert done.stdout.strip() == str(path)
-    assert "points to 12" in done.stderr
+    assert "points to 14" in done.stderr
     assert "late_penalty does not apply" in done.stderr
     assert path.stat().st_mode & 0o077 == 0
     with zipfile.ZipFile(path) as archive:
@@ -166,7 +166,7 @@ def test_marks_and_hints_are_those_of_grade(image, course, landlock):
         assert {results[f"{part}_format"] for part in ("output", "test_output", "test_name")} == {"text"}
         assert ("An input on which it fails" in tests["slack"]["output"]) == (student != "right")
         totals[student] = results["score"]
-    assert totals == {"right": 12, "mistaken": 7, "hanging": 9}
+    assert totals == {"right": 14, "mistaken": 9, "hanging": 11}
 
 
 @pytest.mark.parametrize("landlock", [True, False])

@@ -162,7 +162,7 @@ def test_the_installed_commands_work_and_confine(request, shared, python_for_all
 
     table = {row[0]: row[1:] for row in map(str.split, mlbank("demo", cwd=home).splitlines()) if row}
     assert [mark.split("/")[0] for mark in table["right"]] == [mark.split("/")[1] for mark in table["blank"]]
-    assert table["hanging"] == ["timeout", "9/12"]
+    assert table["hanging"] == ["timeout", "11/14"]
     assert (home / "mlbank-demo" / "report.html").exists()
 
     mlbank("init", "course", cwd=home)
@@ -192,7 +192,7 @@ def test_the_installed_commands_work_and_confine(request, shared, python_for_all
         totals = {"prying": 0, "mistaken": 0}
         for row in json.loads(mlbank("export", "--format", "json")):
             totals[row["student"]] += row["score"]
-        assert totals == {"prying": 12, "mistaken": 9}
+        assert totals == {"prying": 14, "mistaken": 11}
 
         if obstacle():
             pytest.skip(f"the commands work, but there is no confinement to test: {obstacle()}")

@@ -58,11 +58,11 @@ def test_canvas_from_download_to_sheet(course):
 
     more = "Three,103,,,A,,{},\nFour,104,,,A,,,\nFive,105,,,A,,EX,\nSix,106,,,A,,,\n"
     filled, said = fill(course, canvas() + more.format("3.00"), expect=1)
-    assert filled == canvas("24", "18") + more.format("24")
+    assert filled == canvas("28", "21") + more.format("28")
     assert "graded, but not on the sheet: 107" in said
     assert "no hand-in, and left as they were: 106 (Six)" in said
     assert "slack, 104: left blank" in said
-    assert "103 (3.00 → 24)" in said
+    assert "103 (3.00 → 28)" in said
     assert "feedback/slack-canvas.zip" in said
     assert pages(course, "slack-canvas.zip")["feedback_103_5010_slack_feedback.html"] == course.page("103")
     assert "'0071'" not in course.mlbank("grade", expect=1).stderr  # the typed id is now somebody's
@@ -86,7 +86,7 @@ def test_moodle_from_download_to_sheet(course):
     }
     said = take(course, files, expect=1)
     assert "stray.ipynb: its name" in said
-    assert "12: 9 → 12" in said
+    assert "12: 11 → 14" in said
     assert set(work(course)) == {
         *(f"submitted/{student}/slack/slack.ipynb" for student in (11, 12, 13)),
         "submitted/11/slack/data.csv",
@@ -104,7 +104,7 @@ def test_moodle_from_download_to_sheet(course):
         '"Participant 13","Símulé Three",sim3@example.edu,"Submitted for grading - 2 hours late",{},100.00,Yes,-,-,\n'
     )
     filled, said = fill(course, sheet.format("", "", ""))
-    assert filled == sheet.format("83.33", "100", "100")
+    assert filled == sheet.format("85.71", "100", "100")
     assert "shows as late: 13" in said
     assert "Nearly there" in pages(course, "slack-moodle.zip")["feedback_11_assignsubmission_file_slack.html"]
     assert "is the worksheet of slack" in fill(course, sheet.format("", "", ""), "normal_equation", expect=1)[1]
@@ -142,13 +142,13 @@ def test_blackboard_from_download_to_sheet(course):
     assert work(course)["attempts/sim_two/slack/2/slack.ipynb"] == wrong("older")
 
     def sheet(*marks):
-        header = [*BLACKBOARD, "Total [Total Pts: up to 1,200 Score] |8", "HW 3: slack [Total Pts: 6 Score] |9"]
+        header = [*BLACKBOARD, "Total [Total Pts: up to 1,200 Score] |8", "HW 3: slack [Total Pts: 7 Score] |9"]
         users = zip(["sim_one", "SIM_TWO", "7"], marks, strict=True)
         rows = [header, *(["모의", "Símulé", user, "", "", "Yes", "", mark] for user, mark in users)]
         return "".join("\t".join(f'"{cell}"' for cell in row) + "\r\n" for row in rows).encode("utf-16")
 
     filled, said = fill(course, sheet("Needs Grading", "", ""))
-    assert filled == sheet("6", "4.5", "4.5")  # sim_two was late; 007 only handed the same work in again
+    assert filled == sheet("7", "5.25", "5.5")  # sim_two was late; 007 only handed the same work in again
     assert "lost the leading zeros of 007" in said
 
     course.nbgrader("autograde", "slack", "--student", "sim_two", "--force")
@@ -166,10 +166,10 @@ def test_the_wrong_notebook_does_not_replace_other_work(course):
     assert work(course)["submitted/1/normal_equation/normal_equation.ipynb"] == equation
     scores = {key: row["score"] for key, row in exported(course, 1).items()}
     assert scores == {
-        ("1", "normal_equation"): "14.0",
+        ("1", "normal_equation"): "NE.0",
         ("1", "slack"): "",
-        ("2", "slack"): "12.0",
-        ("3", "slack"): "12.0",
+        ("2", "slack"): "14.0",
+        ("3", "slack"): "14.0",
     }
 
 
@@ -200,10 +200,10 @@ def test_a_plain_folder(course, tmp_path):
         assert cause in said
     rows = exported(course, 1)
     assert {key: row["score"] for key, row in rows.items()} == {
-        **{(student, "slack"): "12.0" for student in ("s1", "s2", "모의")},
+        **{(student, "slack"): "14.0" for student in ("s1", "s2", "모의")},
         **{(student, "slack"): "" for student in ("s4", "s5", "s6", "s7")},
-        **{(student, "normal_equation"): "14.0" for student in ("s1", "s2")},
-        ("s3", "slack"): "9.0",
+        **{(student, "normal_equation"): "NE.0" for student in ("s1", "s2")},
+        ("s3", "slack"): "11.0",
     }
     assert rows["s3", "slack"]["timestamp"] == "2027-03-14 03:00:00+00:00"
 
@@ -249,7 +249,7 @@ def test_canvas_renaming_a_helper_does_not_break_the_notebook(course):
     files |= {"fig-1.png": b"1", "fig-2.png": b"2"}
     take(course, {f"sim_1_{n}_{name}": data for n, (name, data) in enumerate(files.items(), 1)})
     assert {name.split("/")[-1] for name in work(course)} == {"slack.ipynb", "helper.py", "fig-1.png", "fig-2.png"}
-    assert exported(course)["1", "slack"]["score"] == "12.0"
+    assert exported(course)["1", "slack"]["score"] == "14.0"
 
 
 def test_a_bad_member_stops_nobody_else(course, tmp_path):
@@ -262,7 +262,7 @@ def test_a_bad_member_stops_nobody_else(course, tmp_path):
     for cause in ["c.MLBank.file_mb", "../out.ipynb is a path or link", "Bad CRC", ".hidden/a.ipynb", "not in UTF-8"]:
         assert cause in said
     scores = {student: row["score"] for (student, _), row in exported(course, 1).items()}
-    assert scores == {"good": "12.0", "big": "", "crc": "", "up": ""}
+    assert scores == {"good": "14.0", "big": "", "crc": "", "up": ""}
     assert work(course)["attempts/big/slack/1/slack.ipynb"] == right()
 
     (tmp_path / "cut.zip").write_bytes(zipped(files, Unflagged)[:999])
@@ -304,13 +304,13 @@ def test_sheets_that_went_through_a_spreadsheet(graded):
     def semicolons(text):
         return text.replace(",", ";").replace(".00", ",00").replace(".5", ",5")
 
-    blank, full = canvas(most="10.00"), canvas("10", "7.5", most="10.00")
+    blank, full = canvas(most="7.00"), canvas("7", "5.5", most="7.00")
     for change in [
         lambda text: semicolons(text).encode("utf-8-sig"),
         lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         lambda text: f"Marks, spring\n\n{text},,,,,,,\n\n".encode(),
         lambda text: text.replace(",007", ",7").rstrip().encode("cp1252", "replace"),
-        lambda text: text.replace("10.00", "1.000E+01").replace("(55)", "（55）").encode(),
+        lambda text: text.replace("7.00", "7.000E+00").replace("(55)", "（55）").encode(),
         lambda text: text.replace("Slack", "slack:  What does a point OWE?").encode(),
     ]:
         assert fill(graded, change(blank))[0] == change(full)

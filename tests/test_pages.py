@@ -14,7 +14,7 @@ from mlbank.demo.simulate import code_cell
 HOSTILE = f"{MARKUP} #1 100% 가상"
 UNKNOWN = "def slack(X, y, theta, theta0):\n    return (X @ theta) ** 3 + y * theta0"
 LONG = "w" * 300
-QUESTIONS = ["xi", "my_xi", "scores", "slack", "places", "total_slack"]
+QUESTIONS = ["xi", "my_xi", "scores", "slack", "places", "total_slack", "upset"]
 COMMENT = rf"""{MARKUP} ![picture](pixel.png) $\text{{{MARKUP}}}$ $\href{{pixel.png}}{{x}}$ $\frac{{$
 Compare $\mathbb R$ with {LONG}
 
@@ -77,8 +77,8 @@ def texts(page, selector):
 @needs_browser
 def test_feedback_gives_the_total_the_hint_and_a_failing_input(graded, visit):
     page = visit("late")
-    assert texts(page, ".total") == ["6.6 / 12"]
-    assert "Handed in late: 2.4 points were taken off." in page.inner_text("body")
+    assert texts(page, ".total") == ["8.2 / 14"]
+    assert "Handed in late: 2.8 points were taken off." in page.inner_text("body")
     (lost,) = texts(page, "section.lost")
     hint = graded.marks("slack", expect=1)["late"]["slack"]["message"]
     for part in ("slack wrong · 0 / 3", "return 1 - scores(X, y, theta, theta0)", hint, "Your result: [", "Expected"):
@@ -95,7 +95,7 @@ def test_feedback_on_blank_work_shows_no_model_answer(graded, visit):
     sources = ["".join(cell["source"]) for cell in cells]
     answers = [s.split("### BEGIN SOLUTION")[1].split("### END")[0].strip() for s in sources if "BEGIN SOLUTION" in s]
     answers = [answer for answer in answers if "student_id" not in answer]
-    assert len(answers) == 5
+    assert len(answers) == 6
     assert not [answer for answer in answers if answer in shown]
 
 
@@ -113,7 +113,7 @@ def test_markup_stays_text_in_feedback(visit):
 @needs_browser
 def test_an_unreadable_hand_in_is_told_so_once_and_has_no_zero(visit):
     page = visit("unreadable")
-    assert texts(page, ".total") == ["– / 12"]
+    assert texts(page, ".total") == ["– / 14"]
     (message,) = texts(page, ".hint")
     assert message.startswith(f"The hand-in could not be read. Please contact the staff. {MARKUP}.ipynb")
 
@@ -132,7 +132,7 @@ def test_the_report_opens_with_what_needs_a_person(visit):
 @needs_browser
 def test_the_report_sums_up_the_class(visit):
     page = visit()
-    assert texts(page, ".figures div") == ["8 handed in", "7.9 mean, of 12", "9 median", "1 with no total yet"]
+    assert texts(page, ".figures div") == ["8 handed in", "9.6 mean, of 14", "11 median", "1 with no total yet"]
     spread = "Hand-ins by mark: 1 from 0, 1 from 6, 3 from 9, 1 from 10, 1 from 12"
     assert page.get_attribute(".spread", "aria-label") == spread
     assert texts(page, ".questions tr")[3:5] == ["scores 86%", "slack 14%"]
@@ -141,9 +141,9 @@ def test_the_report_sums_up_the_class(visit):
     assert mistake.endswith("late unclipped")
     assert texts(page, ".groups .who") == ["odd_1 odd_2"]
     assert page.locator(".groups pre").first.inner_text() == f"{UNKNOWN}  # {MARKUP}"
-    assert texts(page, ".late tr")[1:] == ["late 2 2.4"]
+    assert texts(page, ".late tr")[1:] == ["late 2 2.8"]
     assert any(f"The notebook was found as '{MARKUP}" in note for note in texts(page, ".mended .entry"))
-    assert texts(page, ".totals td.number") == ["10", "0", "6.6", "9", "9", "12", "9", "–"]
+    assert texts(page, ".totals td.number") == ["12", "0", "8.2", "11", "11", "14", "11", "–"]
 
 
 @needs_browser
@@ -154,7 +154,7 @@ def test_the_report_links_to_feedback_from_wherever_it_is_written(graded, visit,
         page.goto(address)
         page.click(".totals summary")
         page.locator(".totals tr", has_text=HOSTILE).locator("a").click()
-        assert page.inner_text(".total") == "10 / 12"
+        assert page.inner_text(".total") == "12 / 14"
 
 
 @needs_browser

@@ -59,16 +59,16 @@ def replace_keeping_size_and_time(course):
 @pytest.mark.parametrize(
     ("change", "outdated", "then"),
     [
-        (replace_keeping_size_and_time, "a", {"a": "10.0", "b": "9.0"}),
-        (lambda course: shutil.rmtree(course.root / "submitted" / "a" / "slack"), "a", {"b": "9.0"}),
-        (lambda course: set_points(course, "slack", 5), "ab", {"a": "14.0", "b": "9.0"}),
-        (lambda course: (set_points(course, "slack", 5), course.mlbank("release")), "ab", {"a": "14.0", "b": "9.0"}),
-        (lambda course: course.configure("c.MLBank.seconds = 5"), "ab", {"a": "12.0", "b": "9.0"}),
+        (replace_keeping_size_and_time, "a", {"a": "13.6", "b": "11.0"}),
+        (lambda course: shutil.rmtree(course.root / "submitted" / "a" / "slack"), "a", {"b": "11.0"}),
+        (lambda course: set_points(course, "slack", 5), "ab", {"a": "16.0", "b": "11.0"}),
+        (lambda course: (set_points(course, "slack", 5), course.mlbank("release")), "ab", {"a": "16.0", "b": "11.0"}),
+        (lambda course: course.configure("c.MLBank.seconds = 5"), "ab", {"a": "14.0", "b": "11.0"}),
     ],
 )
 def test_no_reader_shows_an_outdated_mark(graded, change, outdated, then):
     change(graded)
-    assert scores(graded, 1) == {"a": "12.0", "b": "9.0"} | dict.fromkeys(outdated, "")
+    assert scores(graded, 1) == {"a": "14.0", "b": "11.0"} | dict.fromkeys(outdated, "")
     assert {row["score"] for row in graded.marks(expect=1)["a"].values()} == {None}
     assert "Out of date" in report(graded, 1)
     assert graded.mlbank("list").stdout.split()[-1] == str(2 - len(outdated))
@@ -83,7 +83,7 @@ def test_a_copied_course_and_reworded_text_stay_current(graded, tmp_path):
     graded.root = shutil.copytree(graded.root, tmp_path / "copy", copy_function=shutil.copy)
     change_source(graded, lambda nb: nb["cells"][0].update(source="# Another title"))
     graded.mlbank("release", "slack")
-    assert scores(graded) == {"a": "12.0", "b": "9.0"}
+    assert scores(graded) == {"a": "14.0", "b": "11.0"}
 
 
 def test_a_persons_mark_follows_the_points_in_proportion(graded):
@@ -124,7 +124,7 @@ def test_a_lesson_that_is_broken_costs_no_stored_mark(graded):
         assert words in graded.mlbank("grade", expect=1).stderr
         assert scores(graded, 1) == {"a": "", "b": ""}
         path.write_text(sound)
-        assert scores(graded) == {"a": "12.0", "b": "9.0"}
+        assert scores(graded) == {"a": "14.0", "b": "11.0"}
 
 
 def test_a_moved_mark_counts_from_what_was_graded(course):
@@ -141,13 +141,13 @@ def test_a_moved_mark_counts_from_what_was_graded(course):
 def test_times_are_judged_by_todays_settings(course):
     course.configure('c.MLBank.due = {"slack": "2027-03-14 12:00 UTC"}', "c.MLBank.late_penalty = 0.25")
     take(course, {"slack_a_attempt_2027-03-14-20-00-00_slack.ipynb": right()})
-    assert scores(course) == {"a": "9.0"}
+    assert scores(course) == {"a": "10.5"}
     course.configure('c.MLBank.timezone = "Asia/Seoul"')
-    assert scores(course) == {"a": "12.0"}
+    assert scores(course) == {"a": "14.0"}
     (course.root / "submitted" / "a" / "slack" / "timestamp.txt").write_text("2027-03-16 20:00")
     assert scores(course, 1) == {"a": ""}
     take(course, {"slack_a_attempt_2027-03-14-20-00-00_slack.ipynb": right()})
-    assert scores(course) == {"a": "6.0"}
+    assert scores(course) == {"a": "7.0"}
 
 
 @pytest.mark.parametrize(
@@ -183,12 +183,12 @@ def test_a_penalty_for_each_assignment_and_slip_days_for_the_term(course):
         (course.hand_in("a", solved(name), name) / "timestamp.txt").write_text(time)
     course.mlbank("grade")
     (row,) = csv.DictReader(course.mlbank("export", "--totals").stdout.splitlines())
-    assert [row[name] for name in (*due, "total", "slip_days")] == ["14.0", "6.0", "17.0", "37.0", "3"]
+    assert [row[name] for name in (*due, "total", "slip_days")] == ["16.0", "7.0", "17.0", "37.0", "3"]
     assert "slip days used: 1" in course.page("a")
     (course.root / "submitted" / "a" / "normal_equation" / "timestamp.txt").write_text("2027-03-01")
     assert "depend on normal_equation" in course.mlbank("export", "slack", expect=1).stderr
     course.mlbank("grade", "normal_equation")
-    assert exported(course)["a", "slack"]["score"] == "12.0"
+    assert exported(course)["a", "slack"]["score"] == "14.0"
     assert "slip days used: 3" in course.page("a")
 
 
@@ -203,7 +203,7 @@ def test_what_could_not_be_placed_stays_listed_until_it_is_settled(graded):
     (note,) = graded.root.glob("unplaced/*.txt")
     assert f"delete unplaced/{note.name}" in graded.mlbank("export", expect=1).stderr
     note.unlink()
-    assert scores(graded) == {"1": "12.0", "2": "9.0", "a": "12.0", "b": "9.0"}
+    assert scores(graded) == {"1": "14.0", "2": "11.0", "a": "14.0", "b": "11.0"}
 
 
 def test_what_is_withdrawn_leaves_no_code_and_loses_no_decision(graded):
@@ -217,7 +217,7 @@ def test_what_is_withdrawn_leaves_no_code_and_loses_no_decision(graded):
     assert query(graded, "SELECT verdicts FROM mlbank_graded") == [("{}",)]
     shutil.copytree(graded.root / "away", graded.root / "submitted", dirs_exist_ok=True)
     graded.mlbank("grade")
-    assert scores(graded) == {"a": "12.0", "b": "11.0"}
+    assert scores(graded) == {"a": "14.0", "b": "13.0"}
     assert "Close." in graded.page("b")
 
     graded.nbgrader("db", "student", "remove", "b", "--force")
@@ -230,7 +230,7 @@ def test_what_is_withdrawn_leaves_no_code_and_loses_no_decision(graded):
 
 def test_another_secret_is_never_used_unnoticed(graded):
     shutil.rmtree(graded.root / ".mlbank")
-    assert scores(graded) == {"a": "12.0", "b": "9.0"}
+    assert scores(graded) == {"a": "14.0", "b": "11.0"}
     graded.mlbank("mark", "b", "slack", "slack", "1")
     assert ".mlbank/secret is missing" in graded.mlbank("grade", expect=1).stderr
     assert "Made .mlbank/secret" in graded.mlbank("grade", "--force").stderr
@@ -272,7 +272,7 @@ MARKS = (
 def test_marks_from_a_sheet(graded, data):
     (graded.root / "marks.csv").write_bytes(data)
     graded.mlbank("mark", "--from", "marks.csv")
-    assert scores(graded) == {"a": "12.5", "b": "10.5"}
+    assert scores(graded) == {"a": "14.5", "b": "12.5"}
     assert "Clip it, please." in graded.page("b")
     assert "Clip it, please." in report(graded, 0)
 
@@ -290,9 +290,9 @@ def test_a_sheets_bad_rows_are_listed_and_the_history_tells_who_did_what(graded)
     said = graded.mlbank("mark", "--from", "marks.csv", "--by", "second", expect=1).stderr
     assert [int(line.split()[2][:-1]) for line in said.splitlines() if "marks.csv, row" in line] == [3, 4, 5, 6, 7, 9]
     assert "the score was 1 (=first, 20" in said
-    assert scores(graded) == {"a": "12.0", "b": "11.0"}
+    assert scores(graded) == {"a": "14.0", "b": "13.0"}
     graded.mlbank("mark", "b", "slack", "slack", "--clear", "--by", "third")
-    assert scores(graded) == {"a": "12.0", "b": "9.0"}
+    assert scores(graded) == {"a": "14.0", "b": "11.0"}
     history = list(csv.DictReader(graded.mlbank("mark", "--history", "b").stdout.splitlines()))
     assert [(row["who"], row["old"], row["new"]) for row in history] == [
         ("'=first", "", "1.0"),

@@ -17,21 +17,21 @@ def worksheet(*rows, header=MOODLE):
     """Each row is a participant's number, name and address, and perhaps their status and whether it is open."""
     lines = [(*row, "Submitted for grading", "Yes")[:5] if len(row) == 3 else row for row in rows]
     return header + "".join(
-        f"Participant {n},{name},{mail},{status},{{}},12.00,{open_},-,-,\n" for n, name, mail, status, open_ in lines
+        f"Participant {n},{name},{mail},{status},{{}},14.00,{open_},-,-,\n" for n, name, mail, status, open_ in lines
     )
 
 
 def test_any_id_works_and_those_who_handed_in_nothing_have_a_row(course):
     course.configure("c.MLBank.late_penalty = 0.25", "c.MLBank.extensions = {'slack': {'SIM1': '2027-04-01'}}")
     assert "extension for SIM1 in slack fits nobody" in take(course, {"one_LATE_101_5_slack.ipynb": wrong()}, expect=1)
-    assert fill(course, canvas())[0] == canvas("18")
+    assert fill(course, canvas())[0] == canvas("22")
     course.hand_in("sim1@example.edu", solved("normal_equation"), "normal_equation")
     course.mlbank("grade", "--student", "0071")
     for id_, score in [("101", "1"), ("0071", "2"), ("71", "1"), ("sim1", "2"), ("Sim1@example.edu", "3")]:
-        assert f"now has {9 + int(score)} of 12" in course.mlbank("mark", id_, "slack", "slack", score).stderr
+        assert f"now has {11 + int(score)} of 14" in course.mlbank("mark", id_, "slack", "slack", score).stderr
     assert "no graded hand-in" in course.mlbank("mark", "sim2", "slack", "slack", "1", expect=2).stderr
     assert totals(course, "normal_equation", "slack", "total", "email") == {
-        "101": ["14.0", "12.0", "26.0", "sim1@example.edu"],
+        "101": ["NE.0", "14.0", "26.0", "sim1@example.edu"],
         "102": ["0.0", "0.0", "0.0", "sim2@example.edu"],
     }
 
@@ -39,7 +39,7 @@ def test_any_id_works_and_those_who_handed_in_nothing_have_a_row(course):
 def test_an_id_that_fits_several_is_reported(course):
     take(course, {"one_101_5_slack.ipynb": right(), "two_102_6_slack.ipynb": wrong()})
     sheet = canvas().replace("0072", "101").replace("sim2@example.edu", "sim1@example.org")
-    assert fill(course, sheet)[0] == canvas("24", "18").replace("0072", "101").replace(
+    assert fill(course, sheet)[0] == canvas("28", "22").replace("0072", "101").replace(
         "sim2@example.edu", "sim1@example.org"
     )
     for id_ in ("101", "sim1"):
@@ -55,7 +55,7 @@ def test_two_hand_ins_of_one_student_are_held_until_one_goes(course):
     assert (filled, "sim1 is the same student" in said) == (canvas(), True)
     shutil.rmtree(course.root / "submitted" / "sim1")
     course.mlbank("grade")
-    assert fill(course, canvas())[0] == canvas("24")
+    assert fill(course, canvas())[0] == canvas("28")
 
 
 def test_an_imported_roster(course):
@@ -63,7 +63,7 @@ def test_an_imported_roster(course):
     course.nbgrader("db", "student", "import", "class.csv")
     take(course, {"one_101_5_slack.ipynb": right()})
     course.mlbank("mark", "s1", "slack", "xi", "1")
-    assert totals(course, "last_name", "slack") == {"s1": ["One", "11.0"], "s2": ["Two", "0.0"]}
+    assert totals(course, "last_name", "slack") == {"s1": ["One", "13.0"], "s2": ["Two", "0.0"]}
 
 
 def test_moodle_numbers_are_joined_by_the_worksheets_even_when_they_are_reused(course):
@@ -78,7 +78,7 @@ def test_moodle_numbers_are_joined_by_the_worksheets_even_when_they_are_reused(c
     assert totals(course, "normal_equation", expect=1)["one@example.edu"] == [""]
     fill(course, worksheet((11, *two), (22, *one)).format("", ""))
     course.mlbank("mark", "22", "slack", "slack", "1")
-    assert totals(course, "normal_equation", "slack") == {one[1]: ["0.0", "10.0"], two[1]: ["14.0", "12.0"]}
+    assert totals(course, "normal_equation", "slack") == {one[1]: ["0.0", "12.0"], two[1]: ["NE.0", "14.0"]}
     assert exported(course)["11", "normal_equation"]["email"] == two[1]
 
 
@@ -99,13 +99,13 @@ def test_a_groups_hand_in_reaches_each_member_and_no_stranger(course):
     ]
     sheet = worksheet(*grouped, header=MOODLE.replace("Status,", "Status,Group,"))
     filled, said = fill(course, sheet.format("", "", ""))
-    assert filled == sheet.format("12", "12", "9")
+    assert filled == sheet.format("14", "14", "11")
     assert "Upload the worksheet first" in said
     zipped = {name.split("_")[1]: page for name, page in pages(course, "slack-moodle.zip").items()}
     assert zipped == {"5": course.page("12"), "6": course.page("12"), "12": course.page("7")}
     assert "fits several" in course.mlbank("mark", "12", "slack", "xi", "1", expect=2).stderr
     course.mlbank("mark", "two", "slack", "xi", "1")
-    assert list(totals(course, "slack").values()) == [["11.0"], ["9.0"], ["11.0"]]
+    assert list(totals(course, "slack").values()) == [["13.0"], ["11.0"], ["13.0"]]
 
 
 def test_drafts_and_locked_grades_are_left_and_listed(course):
@@ -116,14 +116,14 @@ def test_drafts_and_locked_grades_are_left_and_listed(course):
         (3, "Sim 3", "e@f", "Submitted", "No"),
     ]
     filled, said = fill(course, worksheet(*rows).format("", "", ""), expect=1)
-    assert filled == worksheet(*rows).format("12", "", "")
+    assert filled == worksheet(*rows).format("14", "", "")
     assert "2 (Sim 2): not entered, since it is a draft" in said
     assert "3 (Sim 3): not entered, since Moodle does not let" in said
 
 
 def test_moodles_times_count_unless_they_are_those_of_the_download(course):
     course.configure("c.MLBank.due = {'slack': '2026-03-14'}", "c.MLBank.late_penalty = 0.25")
-    for days, expected in [((20, 20), ["12.0", "12.0"]), ((14, 15), ["12.0", "9.0"])]:
+    for days, expected in [((20, 20), ["14.0", "14.0"]), ((14, 15), ["14.0", "10.5"])]:
         shutil.rmtree(course.root / "submitted", ignore_errors=True)
         times = {f"Sim {n}_{n}_assignsubmission_file/a.ipynb": (2026, 3, day, 9, 0, 0) for n, day in enumerate(days, 1)}
         take(course, dict.fromkeys(times, right()), info=lambda name, times=times: zipfile.ZipInfo(name, times[name]))
@@ -141,15 +141,15 @@ def test_a_mark_follows_an_anonymous_hand_in_to_its_student(course):
     course.configure("c.MLBank.ids = {'anon_cD4y0': '102'}")
     shutil.rmtree(course.root / "submitted" / "anon_cD4y0")
     take(course, {"anon_aB3x9_51_slack.ipynb": wrong()})
-    assert fill(course, canvas())[0] == canvas("22", "22")
+    assert fill(course, canvas())[0] == canvas("26", "26")
     assert "Close." in course.page("101")
     course.mlbank("mark", "anon_aB3x9", "slack", "slack", "1")
-    assert totals(course, "slack") == {"101": ["10.0"], "102": ["11.0"]}
+    assert totals(course, "slack") == {"101": ["12.0"], "102": ["13.0"]}
 
 
 BRIGHTSPACE = (
     "OrgDefinedId,Username,Last Name,First Name,Quiz Points Grade <Numeric MaxPoints:5>,"
-    "Slack Points Grade <Numeric MaxPoints:24 Weight:10 Category:Weekly work>,End-of-Line Indicator\r\n"
+    "Slack Points Grade <Numeric MaxPoints:28 Weight:10 Category:Weekly work>,End-of-Line Indicator\r\n"
     "#0071,#sim1,One-Half,Sim,4,{},#\r\n#0072,#sim2,Two,Sim,,{},#\r\n#0073,#sim3,Twin,Sim,,{},#\r\n#0074,#sim4,Twin,Sim,,,#\r\n"
 )
 
@@ -167,9 +167,9 @@ def test_brightspace_from_download_to_sheet(course):
     assert "(Brightspace)" in take(course, files)
     assert exported(course)["501", "slack"]["timestamp"] == "2027-09-24 21:26:00+00:00"
     filled, said = fill(course, BRIGHTSPACE.format("", "", ""), expect=1)
-    assert filled == BRIGHTSPACE.format("24", "18", "")
+    assert filled == BRIGHTSPACE.format("28", "21", "")
     assert "503: not entered, since the id fits several people" in said
     course.configure("c.MLBank.ids = {'503': 'sim3'}")
     course.mlbank("mark", "0072", "slack", "xi", "1")
-    assert fill(course, BRIGHTSPACE.format("", "", ""))[0] == BRIGHTSPACE.format("24", "16", "18")
-    assert totals(course, "slack") == {"0071": ["12.0"], "0072": ["8.0"], "0073": ["9.0"], "0074": ["0.0"]}
+    assert fill(course, BRIGHTSPACE.format("", "", ""))[0] == BRIGHTSPACE.format("28", "19", "22")
+    assert totals(course, "slack") == {"0071": ["14.0"], "0072": ["9.5"], "0073": ["11.0"], "0074": ["0.0"]}

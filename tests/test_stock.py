@@ -66,9 +66,9 @@ def test_autograde_feedback_and_export(course):
     assert "damaged: left blank" in stock(course, "export", expect=1)
     sheet = (course.root / "grades.csv").read_text()
     assert sheet == course.mlbank("export", expect=1).stdout
-    assert list(totals(sheet).values()) == ["", "", "9.0", "12.0"]
+    assert list(totals(sheet).values()) == ["", "", "11.0", "14.0"]
     stock(course, "export", "--student", "['right']", "--assignment", "['slack']", "--to", "one.csv")
-    assert totals((course.root / "one.csv").read_text()) == {("right", "slack"): "12.0"}
+    assert totals((course.root / "one.csv").read_text()) == {("right", "slack"): "14.0"}
 
 
 def test_autograde_keeps_to_nbgraders_settings_and_refuses_without_storing_a_mark(course):
