@@ -197,9 +197,7 @@ new_predictions.mistake_table(
 
 @by_hand(decimals=3, on=STEP, uses=[new_predictions], by_entry=True)
 def log_likelihoods(X: Matrix, y: Vector, theta: Vector, alpha: float) -> Vector:
-    # The student writes down three decimal places of each prediction, but goes on with four.
-    written, worked = new_predictions(X, y, theta, alpha), sigmoid(X @ theta_new(X, y, theta, alpha))
-    h = np.where(abs(written - worked) < 0.001, worked, written)
+    h = new_predictions(X, y, theta, alpha)
     return np.array([log_likelihood(X, y, theta), np.log(np.where(y == 1, h, 1 - h)).sum()])
 
 

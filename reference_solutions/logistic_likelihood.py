@@ -48,12 +48,11 @@ factors.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(on=FOUR, decimals=2, uses=[sigmoid, factors])
+@by_hand(on=FOUR, decimals=2, uses=[sigmoid, factors], works=log_likelihood)
 def ell(X: Matrix, y: Vector, theta: Vector) -> float:
     return np.log(factors(sigmoid(X @ theta), y)).sum()
 
 
-ell.origin = log_likelihood  # It inherits that function's mistakes.
 ell.mistake(no_log)
 
 ell_at_zero = log_likelihood.by_hand(on=TEN_AT_ZERO, decimals=2)

@@ -133,13 +133,11 @@ def by_cosh(z: Vector) -> Vector:
     return 1 / (2 + 2 * np.cosh(np.reshape(z, (-1, 1))))
 
 
-@by_hand(on=(np.array([0, math.log(9)]),), decimals=3, uses=[sigmoid, heights], by_entry=True)
+@by_hand(on=(np.array([0, math.log(9)]),), decimals=3, uses=[sigmoid, heights], by_entry=True, works=sigmoid_derivative)
 def slopes(z: Vector) -> Vector:
     g = np.array([heights(THREE_SCORES)[0], sigmoid(z[1])])
     return g * (1 - g)
 
-
-slopes.origin = sigmoid_derivative  # It inherits that function's mistakes.
 
 slopes.mistake_table(
     score_for_probability=([0, 0.09],

@@ -63,12 +63,10 @@ h_before.mistake_table(
 )  # fmt: skip
 
 
-@by_hand(decimals=3, on=STEP, uses=[sigmoid, h_before], by_entry=True)
+@by_hand(decimals=3, on=STEP, uses=[sigmoid, h_before], by_entry=True, works=update)
 def theta_new(x: Vector, y: int, theta: Vector, alpha: float) -> Vector:
     return theta + alpha * (y - h_before(x, y, theta, alpha)) * x
 
-
-theta_new.origin = update  # It inherits that function's mistakes.
 
 my_theta = update.by_hand(decimals=2, own="my_numbers", by_entry=True)
 

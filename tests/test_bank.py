@@ -33,20 +33,28 @@ def test_sound_for_200_secrets_and_ids(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_each_mistake_and_method_as_a_confined_hand_in(name):
     questions = simulator(name).questions
-    for kind in ("mistakes", "alternatives"):
-        pools = {q: simulator(name).mistakes(q) if kind == "mistakes" else x.alternatives for q, x in questions.items()}
-        for turn in range(max(map(len, pools.values()))):
-            answers = {q: pool[turn % len(pool)] for q, pool in pools.items() if pool}
-            record = record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))}))
-            for mark in record.marks:
-                question, given = questions[mark.question], answers.get(mark.question)
-                if kind == "alternatives":
-                    assert mark.status == "correct", (given, mark)
-                elif given:
-                    assert mark.score == 0 or (question.by_entry and mark.score < mark.max_score), (given, mark)
-                    # On few numbers, an inherited mistake may give what another does.
-                    may_meet = question.own or given not in question.listed
-                    assert mark.verdict.mistake == given.label or (may_meet and mark.verdict.mistake), (given, mark)
+    for answers in turns({q: x.alternatives for q, x in questions.items()}):
+        assert {mark.status for mark in marks_for(name, answers) if mark.question in questions} == {"correct"}, answers
+    # Mistakes in two links of a chain could be one slip and what follows from it, so they are made apart.
+    depths = {q: sum(helper.kind == "by_hand" for helper in x.helpers()) for q, x in questions.items()}
+    for depth in set(depths.values()):
+        for answers in turns({q: simulator(name).mistakes(q) for q in questions if depths[q] == depth}):
+            for mark in (mark for mark in marks_for(name, answers) if mark.question in answers):
+                question, given = questions[mark.question], answers[mark.question]
+                assert mark.score == 0 or (question.by_entry and mark.score < mark.max_score), (given, mark)
+                # On few numbers, an inherited mistake may give what another does.
+                may_meet = question.own or given not in question.listed
+                assert mark.verdict.mistake == given.label or (may_meet and mark.verdict.mistake), (given, mark)
+
+
+def turns(pools):
+    """One answer from each question's pool at a time, until all have been given."""
+    for turn in range(max(map(len, pools.values()))):
+        yield {question: pool[turn % len(pool)] for question, pool in pools.items() if pool}
+
+
+def marks_for(name, answers):
+    return record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))})).marks
 
 
 def executed(path, **options):

@@ -36,7 +36,9 @@ def test_one_mistake_costs_once(course):
     course.hand_in("by_hand", solved(name, gradient=mean, theta_new=by_code), name)
     course.mlbank("grade")
     marks = course.marks()
-    lost = {student: {q for q, row in rows.items() if not row["score"]} for student, rows in marks.items()}
+    lost = {
+        student: {q for q, row in rows.items() if row["score"] < row["max_score"]} for student, rows in marks.items()
+    }
     assert lost == {
         "one": {"sigmoid"},
         "blank": {"sigmoid"},

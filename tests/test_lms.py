@@ -166,7 +166,7 @@ def test_the_wrong_notebook_does_not_replace_other_work(course):
     assert work(course)["submitted/1/normal_equation/normal_equation.ipynb"] == equation
     scores = {key: row["score"] for key, row in exported(course, 1).items()}
     assert scores == {
-        ("1", "normal_equation"): "NE.0",
+        ("1", "normal_equation"): "17.0",
         ("1", "slack"): "",
         ("2", "slack"): "14.0",
         ("3", "slack"): "14.0",
@@ -202,7 +202,7 @@ def test_a_plain_folder(course, tmp_path):
     assert {key: row["score"] for key, row in rows.items()} == {
         **{(student, "slack"): "14.0" for student in ("s1", "s2", "모의")},
         **{(student, "slack"): "" for student in ("s4", "s5", "s6", "s7")},
-        **{(student, "normal_equation"): "NE.0" for student in ("s1", "s2")},
+        **{(student, "normal_equation"): "17.0" for student in ("s1", "s2")},
         ("s3", "slack"): "11.0",
     }
     assert rows["s3", "slack"]["timestamp"] == "2027-03-14 03:00:00+00:00"

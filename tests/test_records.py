@@ -183,7 +183,7 @@ def test_a_penalty_for_each_assignment_and_slip_days_for_the_term(course):
         (course.hand_in("a", solved(name), name) / "timestamp.txt").write_text(time)
     course.mlbank("grade")
     (row,) = csv.DictReader(course.mlbank("export", "--totals").stdout.splitlines())
-    assert [row[name] for name in (*due, "total", "slip_days")] == ["16.0", "7.0", "17.0", "37.0", "3"]
+    assert [row[name] for name in (*due, "total", "slip_days")] == ["17.0", "7.0", "22.0", "46.0", "3"]
     assert "slip days used: 1" in course.page("a")
     (course.root / "submitted" / "a" / "normal_equation" / "timestamp.txt").write_text("2027-03-01")
     assert "depend on normal_equation" in course.mlbank("export", "slack", expect=1).stderr

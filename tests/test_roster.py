@@ -31,7 +31,7 @@ def test_any_id_works_and_those_who_handed_in_nothing_have_a_row(course):
         assert f"now has {11 + int(score)} of 14" in course.mlbank("mark", id_, "slack", "slack", score).stderr
     assert "no graded hand-in" in course.mlbank("mark", "sim2", "slack", "slack", "1", expect=2).stderr
     assert totals(course, "normal_equation", "slack", "total", "email") == {
-        "101": ["NE.0", "14.0", "26.0", "sim1@example.edu"],
+        "101": ["17.0", "14.0", "31.0", "sim1@example.edu"],
         "102": ["0.0", "0.0", "0.0", "sim2@example.edu"],
     }
 
@@ -78,7 +78,7 @@ def test_moodle_numbers_are_joined_by_the_worksheets_even_when_they_are_reused(c
     assert totals(course, "normal_equation", expect=1)["one@example.edu"] == [""]
     fill(course, worksheet((11, *two), (22, *one)).format("", ""))
     course.mlbank("mark", "22", "slack", "slack", "1")
-    assert totals(course, "normal_equation", "slack") == {one[1]: ["0.0", "12.0"], two[1]: ["NE.0", "14.0"]}
+    assert totals(course, "normal_equation", "slack") == {one[1]: ["0.0", "12.0"], two[1]: ["17.0", "14.0"]}
     assert exported(course)["11", "normal_equation"]["email"] == two[1]
 
 

@@ -24,6 +24,8 @@ Function: TypeAlias = Callable[..., Any]
 Inputs: TypeAlias = Callable[[Rng], Cases]
 Row: TypeAlias = tuple[Any, str]  # a wrong value or formula, and its hint
 
+EXACT = 1e-6  # the tolerance of a by-hand value for which no decimals are named
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Function)
@@ -245,14 +247,16 @@ def by_hand(
     view: Function | None = None,
     uses: Sequence[AnyQuestion] = (),
     by_entry: bool = False,
+    works: AnyQuestion | None = None,
 ) -> Callable[[Callable[P, R]], Question[P, R]]:
     """The student sets this variable, to the reference's value `on` some data or on numbers of their `own`.
 
-    `own` names the function in the notebook that makes those numbers from a student's id.
+    `own` names the function in the notebook that makes those numbers from a student's id. A question that
+    `works` a function by hand inherits its mistakes.
     """
-    atol = 1e-6 if decimals is None else 0.999 * 10.0**-decimals  # rounded or cut off, but not one unit out
+    atol = EXACT if decimals is None else 0.999 * 10.0**-decimals  # rounded or cut off, but not one unit out
     return lambda f: Question(
-        f, kind="by_hand", uses=uses, atol=atol, rtol=1e-9, on=on, own=own, view=view, by_entry=by_entry
+        f, kind="by_hand", uses=uses, atol=atol, rtol=1e-9, on=on, own=own, view=view, by_entry=by_entry, origin=works
     )
 
 

@@ -103,6 +103,12 @@ def test_a_slip_costs_once_along_the_chain():
     assert lost(new_predictions=[0.818, 0.4], log_likelihoods=[-1.386, -0.712]) == {"new_predictions": 0.5}
 
 
+def test_a_slip_is_followed_from_more_digits_than_were_written_down():
+    # The second prediction was worked out as 0.9004.
+    assert lost(new_predictions=[0.818, 0.9], log_likelihoods=[-1.386, -2.508]) == {"new_predictions": 0.5}
+    assert "log_likelihoods" in lost(new_predictions=[0.818, 0.9], log_likelihoods=[-1.386, -2.52])
+
+
 def test_each_row_of_the_climb_is_a_step_up_the_measured_slope():
     for X, y, theta, alpha, steps in lesson.cases("climb"):
         path = [theta]

@@ -98,6 +98,7 @@ def factors(key: Key, outcomes: Sequence[Outcome]) -> list[float] | None:
             or not isinstance(want, np.ndarray)
             or got.shape != want.shape
             or key.question.kind != "function"
+            or not np.isfinite(got).all()
         ):
             return None
         factor = float(np.sum(got * want) / np.sum(want * want)) if want.any() else 1.0

@@ -10,12 +10,13 @@ from mlbank import Problem
 from mlbank.coach.calls import Outcome, call
 from mlbank.coach.compare import like, numeric, settle, unviewed
 from mlbank.coach.data import Opaque, Table, plain
-from mlbank.exercise import AnyQuestion, Function, signature
+from mlbank.exercise import EXACT, AnyQuestion, Function, signature
 from mlbank.judge.key import Key, hurried
 from mlbank.judge.loading import Exercise
 from mlbank.run import arguments, wire
 
 MAX_SUPPLIED = 5000  # values in an argument to a stand-in, unless its own cases are larger; it may well square that
+MAX_LEEWAY = 10  # units of the last decimal place. A jump, as across a threshold, is no matter of rounding.
 
 
 def is_like_reference(key: Key, outcomes: Sequence[Outcome]) -> bool:
@@ -100,22 +101,33 @@ def followed(key: Key, earlier: Sequence[tuple[Key, Outcome]]) -> Iterator[Key]:
     attempts = [(theirs, outcome) for theirs, outcome in earlier if _is_an_attempt(theirs, outcome)]
     written = [(theirs, outcome.value) for theirs, outcome in attempts]
     wrong = [(theirs, outcome.value) for theirs, outcome in attempts if not theirs.passes([outcome])]
-    unrounded = [(theirs, _unrounded(theirs, value)) for theirs, value in wrong]
-    for values in (written, wrong, unrounded):
-        if values and (other := key.following(_replacements(values))):
-            yield other
+    if written and (other := key.following(_replacements(written))):
+        yield other
+    if wrong and (other := key.following(_replacements(wrong))):
+        other.question = copy.copy(key.question)
+        other.question.atol += _leeway(key, other, wrong)
+        yield other
+
+
+def _leeway(key: Key, other: Key, values: Sequence[tuple[Key, Any]]) -> float:
+    """How far the digits that `values` leave out could move the answer of `other`, which follows from them."""
+    if key.question.atol <= EXACT or not isinstance(answer := other.expected[0], np.ndarray):
+        return 0.0
+    spread = np.zeros(answer.shape)
+    for place, (theirs, value) in enumerate(values):
+        if (array := numeric(value)) is None:
+            continue
+        for nudge in np.eye(array.size) * theirs.question.atol:
+            nudged = [*values[:place], (theirs, array + nudge.reshape(array.shape)), *values[place + 1 :]]
+            if (moved := key.following(_replacements(nudged))) and np.shape(moved.expected[0]) == answer.shape:
+                spread += abs(moved.expected[0] - answer)
+    return min(float(spread.max(initial=0)), MAX_LEEWAY * key.question.atol)
 
 
 def _is_an_attempt(key: Key, outcome: Outcome) -> bool:
     """Zeros are none, and would make the next step trivial."""
     array = numeric(outcome.value, spelled=True)
     return key.fault(0, outcome) in (None, "value") and (array is None or bool(array.any()))
-
-
-def _unrounded(key: Key, value: Any) -> Any:
-    """What a known mistake gives, if `value` is that rounded."""
-    known = (mistake.traces[0] for mistake in key.known + key.flows)
-    return next((exact for exact in known if not unviewed(value, exact, key.question)), value)
 
 
 def _replacements(values: Sequence[tuple[Key, Any]]) -> dict[AnyQuestion, Function]:
