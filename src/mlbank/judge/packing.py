@@ -20,7 +20,7 @@ from mlbank.judge.key import Key
 from mlbank.run import arguments, wire
 
 SHORT_CASE, LONG_CASE = 2500, 300_000  # characters. A longer case than the first is taken only if it is needed.
-QUICK_SECONDS = 3  # for a question whose correct methods run few lines
+QUICK_SECONDS = 3  # where the reference runs few lines, unless held-out data leaves the method to the student
 FEW_LINES = 100_000
 ANY_FORM = wire.Code("def anything(*_answer_and_case):\n    return True", "anything", {})
 
@@ -100,7 +100,7 @@ def pack(key: Key, asked: Collection[str], given: Collection[str], seconds: floa
         "needs": sorted(needs),
         "helpers": list(dict.fromkeys([*functions, *sorted(needs.intersection(asked))])),
         "given": sorted(given),
-        "seconds": min(seconds, QUICK_SECONDS) if _is_quick(key) else seconds,
+        "seconds": min(seconds, QUICK_SECONDS) if not key.withholds and _is_quick(key) else seconds,
     }
     return msgspec.to_builtins(packed)
 
