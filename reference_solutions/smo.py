@@ -351,4 +351,6 @@ gain.mistake_table(
         "This is the gain if the slope stayed the same. It falls along the way."),
     always_the_top=(lambda pair_step, y, lam, E: -(y * (pair_step - lam)) @ E / 2,
         "This is right only if the step ends at the top of the parabola."),
+    bend_only=(lambda pair_step, K, lam: curvature(K) * (pair_step[1] - lam[1]) ** 2 / 2,
+        "This holds only at the top of the parabola. What if a bound stops the step first?"),
 )  # fmt: skip

@@ -180,7 +180,8 @@ def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], fun
     found = Search(key, program, outcomes, functions).run(thorough=not sure)
     if found:
         _add(advice, found, len(key.cases), sure)
-    if not advice.places and units and not match:
+    # A known mistake or an unmet property has named the cause, and a guess could only point away from it.
+    if not advice.places and units and not (match or key.properties):
         uncured = _("No small change was found that cures it. Is the fault in this line?")
         advice.places = list(filter(None, [_likeliest(units[0], uncured)]))
     return advice
