@@ -311,7 +311,7 @@ ROUNDING = 1 + 1e-6  # lets an answer lie on a limit
 
 @unsuspected.requires
 def unequal_lengths(answer: Matrix) -> bool:
-    """A column is all zeros, or more than twice as long as another. That makes κ large without any collinearity."""
+    """A column is all zeros, or more than twice as long as another. That can make κ large with no collinearity."""
     lengths = np.linalg.norm(answer, axis=0)
     return bool(0 < lengths.max() <= 2 * lengths.min() * ROUNDING)
 

@@ -390,6 +390,8 @@ fastest_rate.mistake_table(
     all_averaged=(lambda X: 1 / curvatures(X).mean(),
         "This is right for two columns, but not for more. Sketch the size of each factor against α: which of them can "
         "be the largest?"),
+    ones_as_shortest=(lambda X: 2 / (len(X) + curvatures(X).max()),
+        "The column of ones need not be the shortest. Compare the factors of all the columns."),
     rates_averaged=(lambda X: (1 / curvatures(X).min() + 1 / curvatures(X).max()) / 2,
         "You average two parameters' own best rates. Work out their factors at your rate: could the worse be better?"),
     not_squared=(lambda X: 2 / (np.sqrt(curvatures(X).min()) + np.sqrt(curvatures(X).max())),

@@ -250,6 +250,8 @@ gains_most.mistake_table(
 def arrays_of_scores(rng: Rng) -> Cases:
     yield from (case for case in mild_and_huge_scores(rng) if np.ndim(case[0]))
     yield (-rng.uniform([15, 100, 710], [20, 700, 745]),)
+    # Wherever a formula is switched for a rough one too soon, one of these shows it.
+    yield (np.arange(-15.0, 15) + rng.uniform(0.1, 0.9),)
 
 
 @question(inputs=arrays_of_scores, examples=[EXAMPLES[0], EXAMPLES[2]], uses=[sigmoid])

@@ -157,6 +157,13 @@ WRONG = {
 }
 
 
+def test_no_line_is_guessed_where_a_property_names_the_cause():
+    code = "def smo(K, y, C):\n    lam = np.zeros(len(y))\n    return lam, 0.0"
+    shown = Desk(solved("smo", smo=code)).check("smo")
+    assert "score" in shown
+    assert "Is the fault in this line?" not in shown
+
+
 @pytest.mark.parametrize("case", WRONG)
 def test_the_notebook_and_the_grader_give_the_same_true_help(case):
     lesson, question, code, lines, said, unsaid = WRONG[case]

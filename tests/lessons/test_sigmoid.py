@@ -1,6 +1,7 @@
 import numpy as np
 from damage import saved
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.special import expit, log_expit, logit
 from scipy.stats import logistic
@@ -63,6 +64,14 @@ def test_a_slip_in_the_height_at_zero_costs_once():
 def test_log_sigmoid_agrees_with_scipy_over_its_whole_range():
     for (z,) in [*lesson.cases("log_sigmoid"), (np.linspace(-1000, 1000, 2001),)]:
         assert np.allclose(lesson.log_sigmoid(z), log_expit(z))
+
+
+def test_an_early_switch_to_the_asymptote_loses_the_marks():
+    def switching_at(cut):
+        return lambda z: np.where(z < cut, z, log_expit(z))
+
+    for key in keys("sigmoid", "log_sigmoid"):
+        assert [key.passes(key.run(switching_at(cut))) for cut in (-8, -10, -15, -40)] == [False, False, True, True]
 
 
 def test_the_code_in_the_prompt_loses_the_value():
