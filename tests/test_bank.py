@@ -22,7 +22,7 @@ NAMES = COURSE.assignments()
 
 
 def test_check_passes():
-    assert run(BIN / "mlbank", "check", cwd=BANK).stderr.count(": sound") == len(NAMES) == 33
+    assert run(BIN / "mlbank", "check", cwd=BANK).stderr.count(": sound") == len(NAMES) == 36
 
 
 @pytest.mark.parametrize("name", NAMES)

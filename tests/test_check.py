@@ -106,7 +106,7 @@ def test_a_missing_or_outdated_translation_fails(course):
 def test_a_korean_course(tmp_path):
     run(BIN / "mlbank", "init", "course", "--language", "ko", cwd=tmp_path)
     course = CourseDir(tmp_path / "course")
-    assert course.mlbank("check").stderr.count(": sound") == 33
+    assert course.mlbank("check").stderr.count(": sound") == 36
     released = json.loads((course.root / "release" / "slack" / "slack.ipynb").read_text())
     assert "슬랙" in text(released["cells"][0])
     assert "세요" in text(cell(released, "xi_answer"))
