@@ -41,8 +41,8 @@ def test_the_width_between_two_points_is_their_distance():
 
 
 def test_turning_the_street_of_the_worked_example_widens_it():
-    _, theta, _ = fitted([[4, 3], [4, 5], [0, 4], [2, 1]], [1, 1, -1, -1])
-    assert lesson.margin_width(theta) > lesson.margin_width(np.array([0.75, 1])) == 1.6
+    _, theta, _ = fitted([[10, 7.5], [10, 12.5], [0, 10], [5, 2.5]], [1, 1, -1, -1])
+    assert lesson.margin_width(theta) > lesson.margin_width(np.array([0.3, 0.4])) == 4
 
 
 def test_a_linear_program_agrees_on_which_data_have_no_solution():
