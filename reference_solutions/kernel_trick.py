@@ -362,6 +362,8 @@ subset_kernel.mistake_table(
         "This is the term of just one subset, the one with every coordinate. A coordinate may also be left out."),
     single_coordinates_only=(lambda x, z, a: 1 + a**2 * x @ z,
         "Subsets of two or more coordinates are missing. Write out all four terms for d = 2."),
+    middle_sizes_lost=(lambda x, z, a: 1 + a**2 * x @ z + a**4 * np.prod(x * z),
+        "This is right for d = 2 only. Write out all eight terms for d = 3, and try to factorise their sum."),
     polynomial=(lambda x, z, a: (1 + a**2 * x @ z) ** len(x),
         "This is a polynomial kernel, whose features include squares. A subset holds each coordinate at most once."),
     summed=(lambda x, z, a: np.sum(1 + a**2 * x * z),

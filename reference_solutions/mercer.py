@@ -470,7 +470,7 @@ def by_bisection(p: float, q: float) -> list[float]:
 
 third_range.mistake_table(
     pairs_only=((-1.0, 1.0),
-        "That is all that the first and the last point demand as a pair. The three together demand more."),
+        "The range from −1 to 1 is all that the first and the last point demand as a pair. The three demand more."),
     ends_swapped=(lambda third_range: third_range[::-1], "The greatest value comes first. Return the least first."),
     no_root=(lambda p, q: (p * q - (1 - p**2) * (1 - q**2), p * q + (1 - p**2) * (1 - q**2)),
         "The middle of your interval is right, but it is too narrow. Check the last step of solving for r."),

@@ -676,7 +676,10 @@ def splits(rng: Rng) -> Cases:
     ticks = np.round(jittered * rng.uniform(5, 9, size=30) * rng.choice([-1, 1], size=30) + rng.uniform(200, 800, 30))
     X = (ticks * 10.0 ** rng.permutation(np.resize([-2, -1, 0, 1, 2], 30))).round(2)
     codes = rng.choice(np.arange(5, 400), size=2, replace=False) / 4
-    # The classes lie so far apart that untrained weights often divide them. They cannot under both namings.
+    # The classes lie so far apart that untrained weights often divide them. The same weights cannot under both
+    # namings, and weights that are drawn afresh would need luck on every split.
+    for way in (1, -1, 1, -1):
+        yield small_split(rng, X, codes[::way])
     for way in (1, -1):
         malignant, benign = (rng.permutation(np.flatnonzero(sign * DIAGNOSES > 0)) for sign in (1, -1))
         train, new = np.append(malignant[:45], benign[:75]), np.append(malignant[45:105], benign[75:175])
@@ -690,7 +693,7 @@ ROUNDED = np.round(2 * FEATURES + 4) / 2
 @question(
     inputs=splits,
     examples=[small_split(np.random.default_rng(0), ROUNDED, np.array([41.5, 7.25])[::way]) for way in (1, -1)],
-    practice=lambda rng: list(splits(rng))[:1],  # With the examples, this is about as much work as both.
+    practice=lambda rng: list(splits(rng))[-1:],  # With the examples, this is half the work of the secret cases.
     uses=[stratified_folds, held_out_values, tune, safe_threshold],
     rules=[NUMPY_ONLY],
 )

@@ -184,6 +184,15 @@ def test_a_baseline_fails_on_every_secret(baseline):
         assert max(np.mean(BASELINES[baseline](*case) != y_new) for *case, y_new in key.whole_cases) > 0.3
 
 
+def test_weights_that_are_drawn_afresh_fail_on_every_secret():
+    rng = np.random.default_rng(0)
+
+    def untrained(X_train, y_train, X_new):
+        return np.where(lesson.standardise(X_train, X_new) @ rng.normal(size=30) >= 0, y_train.max(), y_train.min())
+
+    assert not any(key.passes(key.run(untrained)) for key in keys(NAME, "fit_and_predict"))
+
+
 @pytest.mark.parametrize("step", ["standardise", "rbf_matrix", "solve_dual", "intercept", "svm_values", "tune"])
 def test_a_wrong_step_costs_only_its_own_points(step):
     wrong = simulator(NAME).model(step, "s001").partition("\n")[0] + "\n    return 0.0"
