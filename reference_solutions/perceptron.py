@@ -176,7 +176,8 @@ train.mistake_table(
 def single_examples(rng: Rng) -> Cases:
     for label in (0.0, 1.0):
         # On a tie, some whole pushes from it, and in between; on the right side and on the wrong one.
-        for away in (0, rng.integers(2, 9), -rng.integers(2, 9), 0.25, -0.25, 1 / 128, -1 / 128, 0.75 - rng.integers(3, 9), 3.5):
+        whole = 0, rng.integers(2, 9), -rng.integers(2, 9)
+        for away in (*whole, 0.25, -0.25, 1 / 128, -1 / 128, 0.75 - rng.integers(3, 9), 3.5):
             x = np.array([1, rng.integers(3, 13) / 2, *quarters(rng, int(rng.integers(3)))])
             theta = quarters(rng, len(x))
             theta[0] += away * (x @ x) - x @ theta
