@@ -10,7 +10,7 @@ from typing import Any
 from homework import HOMEWORKS, Homework
 
 from mlbank.course.folders import BANK, CONFIG, Course, write
-from mlbank.course.modules import read_modules
+from mlbank.course.modules import private_files, private_folder, read_modules
 from mlbank.demo.simulate import Simulator, code_cell, hand_in
 from mlbank.exercise import Function
 
@@ -28,6 +28,8 @@ def make_course(root: Path, name: str, stock: bool) -> None:
         shutil.copytree(BANK / "source" / name, root / "source" / name)
         for module, text in read_modules(Course(BANK), name).items():
             write(root / "reference_solutions" / f"{module}.py", text.encode())
+        for file, data in private_files(Course(BANK), name).items():
+            write(private_folder(Course(root), name) / file, data)
         write(root / ".mlbank" / "secret", b"the same cases on both sides")
 
 

@@ -1,6 +1,6 @@
 """Times whole commands, mlbank beside stock nbgrader, in one run. docs/speed.md has the method and the figures.
 
-python benchmarks/run.py [PART...]     parts: class bank ordinary hanging huge term (all, if none is named)
+python benchmarks/run.py [PART...]     parts: class bank ordinary hanging projects huge term (all, if none is named)
 """
 
 import compileall
@@ -18,12 +18,16 @@ import zipfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 from classes import fill, kind_of, make_course
+from threadpoolctl import threadpool_limits
 
 from mlbank.course.folders import BANK, CONFIG, PACKAGE, Course
 from mlbank.course.listing import listings
+from mlbank.course.notebook import read_cells
+from mlbank.judge.trusted import open_exercise
 
 NAMED = "gradient_ascent"  # of the five named assignments, the one with the most functions
 BIN = Path(sys.executable).parent
@@ -55,10 +59,12 @@ def course(folder: Path, name: str, count: int, stock: bool = False, hanging: bo
 
 
 def confirm_marks(root: Path, program: str, count: int) -> None:
-    """A time counts only if the marks are right: full for right work, and for no other."""
+    """A time counts only if the marks are right: full for right work, and for no other. Nobody writes a paragraph."""
     seconds(root, f"{program} export --to marks.csv")
+    unwritten = sum(c.points for path in root.glob("source/*/*.ipynb") for c in read_cells(path) if c.role == "manual")
     with (root / "marks.csv").open() as file:
-        full = {each["student_id"]: each["score"] == each["max_score"] for each in csv.DictReader(file)}
+        rows = list(csv.DictReader(file))
+    full = {each["student_id"]: float(each["score"]) + unwritten == float(each["max_score"]) for each in rows}
     if full != {f"s{number:05}": kind_of(number) == "right" for number in range(count)}:
         sys.exit(f"{program} gave wrong marks in {root}")
 
@@ -136,6 +142,32 @@ def hanging(folder: Path) -> None:
     row("`grade`, 4 with an endless cell, limit 5 s", ours(mine, 4), stock)
 
 
+def code_alone(root: Path, name: str) -> float:
+    """The hand-ins' given and answer cells, and each function on its hidden cases, in this process with no grader."""
+    exercise = open_exercise(Course(root), name, Course(root).secret())
+    keys = {q: exercise.key(q) for q, question in exercise.questions.items() if question.kind == "function"}
+    notebooks = [read_cells(path) for path in root.glob(f"submitted/*/{name}/*.ipynb")]
+    start = time.perf_counter()
+    with threadpool_limits(1):
+        for cells in notebooks:
+            names: dict[str, Any] = {}
+            for cell in (cell for cell in cells if cell.kind == "code" and cell.role in ("given", "answer")):
+                with suppress(NotImplementedError):
+                    exec(cell.source, names)
+            for question, key in keys.items():
+                key.run(names[question])
+    return time.perf_counter() - start
+
+
+def projects(folder: Path) -> None:
+    lines = []
+    for name in (listing.name for listing in listings(Course(BANK)) if listing.level == "project"):
+        root = course(folder, name, 200)
+        row(f"`grade`, 200 of `{name}`", ours(root, 200), Stock(folder, name, 8).scaled(200))
+        lines.append(f"| `{name}` | {ours(root, 200, '--force --jobs 1'):.1f} | {code_alone(root, name):.1f} |")
+    print("", "| 200 of | `grade --jobs 1`, s | their code alone, s |", "| --- | ---: | ---: |", *lines, "", sep="\n")
+
+
 def huge(folder: Path) -> None:
     lines = []
     for count in (1000, 10_000):
@@ -176,6 +208,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "ordinary": ordinary,
     "hanging": hanging,
     "bank": the_bank,
+    "projects": projects,
     "huge": huge,
     "term": a_term,
 }

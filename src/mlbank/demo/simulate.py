@@ -13,6 +13,7 @@ from mlbank.course.assignment import read_lesson
 from mlbank.course.folders import Course
 from mlbank.demo.copying import as_students_code
 from mlbank.exercise import STUDENT_ID, Function
+from mlbank.judge.key import PATIENCE, hurried
 from mlbank.judge.trusted import open_exercise
 
 SLIPS_OF_THE_PEN = [
@@ -62,8 +63,9 @@ class Simulator:
                     code = code[: match.start()] + replacement + code[match.end() :]
             names: dict[str, Any] = {"np": np}
             exec(code, names)
-            outcomes = key.run(names[name])
-            if not key.passes(outcomes) and not recognise(key, outcomes):
+            outcomes = key.run(hurried(PATIENCE)(names[name]))
+            hangs = any(outcome.error == "TimeoutError" for outcome in outcomes)
+            if not (hangs or key.passes(outcomes) or recognise(key, outcomes)):
                 return code
 
     def notebook(self, student: str, answers: dict[str, Function | str | None] | None = None) -> dict[str, Any]:
