@@ -713,8 +713,8 @@ def unknown_class(predicted: Vector, X_train: Matrix, y_train: Vector, X_new: Ma
 
 @fit_and_predict.requires
 def too_many_errors(predicted: Vector, X_train: Matrix, y_train: Vector, X_new: Matrix, y_new: Vector) -> bool:
-    """More than 20% of the new rows get the wrong class. Look at your cross-validation errors: does the grid hold a
-    good setting?"""
+    """More than 20% of the new rows get the wrong class. Do you put both sets on the scale of `X_train`, and learn
+    from `y_train`? If you tune, does the grid hold a good setting?"""
     return bool(np.mean(~np.isclose(predicted, y_new)) <= 0.2)
 
 

@@ -164,6 +164,15 @@ def test_no_line_is_guessed_where_a_property_names_the_cause():
     assert "Is the fault in this line?" not in shown
 
 
+def test_a_method_that_misses_the_bar_is_not_searched_for_a_fault():
+    code = """def fit_and_predict(X_train, y_train, X_new):
+    Z, new = standardise(X_train, X_train), standardise(X_train, X_new)
+    return [y_train[np.argmax(np.abs(Z - row).sum(axis=1))] for row in new]"""
+    shown = Desk(solved("project_svm", fit_and_predict=code)).check("fit_and_predict")
+    assert "wrong" in shown
+    assert "small change" not in shown
+
+
 @pytest.mark.parametrize("case", WRONG)
 def test_the_notebook_and_the_grader_give_the_same_true_help(case):
     lesson, question, code, lines, said, unsaid = WRONG[case]

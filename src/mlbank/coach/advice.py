@@ -173,7 +173,8 @@ def advise(key: Key, tried: Attempt, program: Program, given: Sequence[str], fun
         return advice_now
     advice = _first_look(key, tried, program, set(given))
     advice.example = example(key, outcomes)
-    if isinstance(tried.error, NotImplementedError):
+    # An edit that happens to lift a method over a bar on held-out data shows no fault.
+    if isinstance(tried.error, NotImplementedError) or (key.withholds and not tried.error):
         return advice
     match = recognise(key, outcomes)
     sure = bool(match and match.certain)
