@@ -329,7 +329,7 @@ def test_in_a_real_kernel_a_failure_is_an_error_with_no_traceback(course):
         "✓ Pass the practice cases: scores",
         "✗ Not right yet: slack",
         "✗ Not answered: xi",
-        "○ Answered, but the value is not checked here: my_xi, places, total_slack",
+        "○ Answered, but the value is not checked here: my_xi, places, total_slack, upset",
     ]
     path = course.root / "slack.ipynb"
     path.write_bytes(saved(solved(slack="def slack(X, y, theta, theta0):\n    return 1 - scores(X, y, theta, theta0)")))
@@ -423,7 +423,8 @@ def test_on_the_oldest_python_and_numpy(name, tmp_path):
     (tmp_path / "lesson.py").write_text("\n".join([*cells, *wrong, failing]))
     done = subprocess.run([environ["MLBANK_OLDEST"], "-I", "lesson.py"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout.count("passes all")) == (0, len(functions)), done.stderr[-2000:]
-    assert "An input on which it fails" in done.stdout
+    # A project's inputs may all be too long to show.
+    assert ("An input on which it fails" if name != "project_svm" else "You return +1 and −1") in done.stdout
 
 
 def test_the_coach_is_python_3_10():

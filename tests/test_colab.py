@@ -93,7 +93,7 @@ def test_a_common_library_that_the_grader_lacks_is_not_a_zero(course):
     course.hand_in("needs_it", solved(scores=uses.format(ABSENT, ABSENT)))
     course.hand_in("loops_over_it", solved(xi=loop))
     course.hand_in("does_not", solved(scores=uses.format(ABSENT, "math and np")))
-    course.hand_in("wrong_anyway", solved(xi=f"import {ABSENT}\nxi = [1] * 5"))
+    course.hand_in("wrong_anyway", solved(xi=f"import {ABSENT}\nxi = [2] * 5"))
     course.hand_in("typo", solved(scores=uses.format("nunpy", "nunpy")))
     assert f"needs_it: grader_fault: scores: it imports {ABSENT}" in course.mlbank("grade", expect=1).stderr
     lost = {

@@ -114,6 +114,8 @@ def test_no_mark_is_lower_than_a_kernels_or_higher_without_damage(tmp_path):
             damaged = raised or each.rearranged
             seen["damaged notebooks" if damaged else "undamaged notebooks"] += 1
             for name, row in marks[student].items():
+                if lesson in LESSONS and name not in simulator(lesson).questions:  # A person marks it.
+                    continue
                 helpers = {q.name for q in simulator(lesson).questions[name].helpers()} if lesson in LESSONS else set()
                 # One mistake costs once: where a helper is wrong or loosely typed, the reference may stand in.
                 may_gain = damaged or helpers - passed or helpers & each.loose

@@ -102,7 +102,7 @@ def test_a_mark_made_in_formgrader_reaches_the_export_and_the_feedback(course, s
         assert row["message"].endswith("Nearly: only the clipping is missing.")
         course.mlbank("grade", "--force", expect=1)
         assert "Nearly: only the clipping is missing." in course.page(student)
-        assert '<p class="total">11 ' in course.page(student)
+        assert '<p class="total">13 ' in course.page(student)
 
         enter(page, "input#slack", "2.5")
         page.goto(submissions)

@@ -187,7 +187,7 @@ def test_what_cannot_be_read_gets_no_score(image, course):
     ]:
         results, tests = image.submit(files)
         assert_incomplete(results, cause)
-        assert len(tests) == 6
+        assert len(tests) == 7
         assert all("score" not in test and cause in test["output"] for test in tests.values())
 
 

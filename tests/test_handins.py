@@ -235,7 +235,7 @@ HANDINS = {
     ),
     "finished_in_the_next_cell": keeps(added(solved(xi="xi = np.zeros(5)"), "xi[2:] = 0.5, 1, 3", after="xi_answer")),
     "played_with_in_the_next_cell": keeps(added(solved(), "xi[0] = 9", after="xi_answer")),
-    "right_only_in_a_later_cell": loses(added(solved(xi="xi = [1] * 5"), "xi = [0, 0, 0.5, 1, 3]"), "wrong", "", "xi"),
+    "right_only_in_a_later_cell": loses(added(solved(xi="xi = [2] * 5"), "xi = [0, 0, 0.5, 1, 3]"), "wrong", "", "xi"),
     "choice_changed_to_the_right_one": keeps(
         added(solved(total_slack="total_slack = ['a']"), "total_slack[0] = 'b'", after="total_slack_answer")
     ),

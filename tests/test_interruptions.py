@@ -22,9 +22,9 @@ def undisturbed(template, tmp_path_factory):
     """A course with 200 hand-ins to grade, and what a quiet run makes of it."""
     folder = tmp_path_factory.mktemp("class")
     course, luck = CourseDir(shutil.copytree(template, folder / "before")), random.Random(0)
-    questions = simulator("slack").questions
+    questions = [name for name, question in simulator("slack").questions.items() if question.mistakes]
     for number in range(200):
-        slip = luck.choice(list(questions))
+        slip = luck.choice(questions)
         course.hand_in(
             f"s{number}",
             solved("slack", f"s{number}", **{slip: luck.choice(simulator("slack").mistakes(slip, f"s{number}"))}),

@@ -133,7 +133,7 @@ def test_the_report_opens_with_what_needs_a_person(visit):
 def test_the_report_sums_up_the_class(visit):
     page = visit()
     assert texts(page, ".figures div") == ["8 handed in", "9.6 mean, of 14", "11 median", "1 with no total yet"]
-    spread = "Hand-ins by mark: 1 from 0, 1 from 6, 3 from 9, 1 from 10, 1 from 12"
+    spread = "Hand-ins by mark: 1 from 0, 1 from 8, 3 from 11, 1 from 12, 1 from 14"
     assert page.get_attribute(".spread", "aria-label") == spread
     assert texts(page, ".questions tr")[3:5] == ["scores 86%", "slack 14%"]
     (mistake,) = texts(page, ".mistakes .entry")

@@ -30,7 +30,9 @@ def examples(count):
 
 
 def marks(name, files):
-    return record_of(assignment(name), HandIn("s001", files)).marks
+    """Less those that a person gives."""
+    every = record_of(assignment(name), HandIn("s001", files)).marks
+    return [mark for mark in every if mark.question in simulator(name).questions]
 
 
 SCRATCH = [
@@ -42,7 +44,7 @@ SCRATCH = [
 def harm(notebook, name, luck):
     """One kind of damage that a careful teaching assistant would see past."""
     lesson = simulator(name).lesson
-    question = luck.choice(list(lesson.questions))
+    question = luck.choice(list(simulator(name).questions))
     answer, stub = f"{question}_answer", lesson.cells[lesson.answer_slot[question]].source
     given = luck.choice([cell.grade_id for cell in lesson.cells if cell.role == "given"])
     return luck.choice(
@@ -105,7 +107,10 @@ PYTHON = st.lists(
 
 @cache
 def all_wrong():
-    return solved(**{name: question.mistakes[0] for name, question in simulator("slack").questions.items()})
+    """A known mistake by hand may have some entries right, so those answers are wrong throughout."""
+    bank, luck = simulator("slack"), random.Random(0)
+    wrong = {name: q.mistakes[0] for name, q in bank.questions.items() if q.kind != "by_hand"}
+    return solved(**{name: wrong.get(name) or bank.unlisted(name, "s001", luck) for name in bank.questions})
 
 
 def assert_nothing_is_earned(files):

@@ -64,6 +64,10 @@ class Key:
         return []
 
     @cached_property
+    def withholds(self) -> bool:
+        return any(len(whole) > len(case) for whole, case in zip(self.whole_cases, self.cases, strict=True))
+
+    @cached_property
     def lengths(self) -> list[int]:
         """Of each case, written out."""
         return [len(literal(case)) for case in self.whole_cases]

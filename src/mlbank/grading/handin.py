@@ -165,7 +165,7 @@ def _graded(runs: list[tuple[Workspace, Marked]], found: Found) -> Graded:
     for name, cell in work.lesson.questions.items():
         tested = [_fair(space, name, marked.verdicts[name]) for space, marked in runs if name in marked.verdicts]
         verdict = _lowest(tested, cell.points) if cell.role == "test" else _for_a_person(work, name)
-        if verdict.status is Status.MISSING and _was_never_asked(work, found, name):
+        if verdict.status is not Status.CORRECT and _was_never_asked(work, found, name):
             cause = f"the hand-in seems to be of a release that lacked {name}. Give a mark, or drop the question"
             verdict = grader_fault(cause)
         verdicts[name] = replace(verdict, code=_code_of(work, name)[:MAX_CODE_SHOWN])

@@ -55,7 +55,6 @@ class Key(coach.Key):
         self.properties = [
             coach.Property(question.label(f.__name__), self.worded(hint(f)), f) for f in question.requirements
         ]
-        self.withholds = any(isinstance(a, Withheld) for case in cases for a in case)
         self._singles: dict[int, Key] = {}
         self._expect(self.run(question.reference))
 
