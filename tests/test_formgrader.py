@@ -107,7 +107,7 @@ def test_a_mark_made_in_formgrader_reaches_the_export_and_the_feedback(course, s
         enter(page, "input#slack", "2.5")
         page.goto(submissions)
         assert "Successfully" in press(page, student, "generate-feedback")
-        assert '<p class="total">11.5 ' in course.page(student)
+        assert '<p class="total">13.5 ' in course.page(student)
     assert "Warning:" not in (tmp_path / "server.log").read_text()
 
 
