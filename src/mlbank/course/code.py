@@ -181,8 +181,15 @@ def _scan(nodes: Iterable[ast.AST]) -> Names:
             pending += _enter_scope(node, names)
         elif not isinstance(node, ast.Constant | ast.expr_context | ast.operator):
             _note_names(node, names)
-            pending += ast.iter_child_nodes(node)
+            pending += _parts(node)
     return names
+
+
+def _parts(node: ast.AST) -> Iterable[ast.AST]:
+    match node:
+        case ast.Attribute(ast.Attribute(owner, "random"), "default_rng", ast.Load()):
+            return [owner]  # A new generator leaves the global one as it is.
+    return ast.iter_child_nodes(node)
 
 
 def _note_names(node: ast.AST, names: Names) -> None:

@@ -79,6 +79,10 @@ class Lesson:
         return [statement for cell in cells for statement in statements_of(self.full(cell).source)]
 
     @cached_property
+    def imports(self) -> frozenset[str]:
+        return frozenset(name for statement in self.statements() for name in statement.names.imports)
+
+    @cached_property
     def wanted(self) -> dict[int, frozenset[str]]:
         """The names that each answer cell is there to define."""
         wanted: dict[int, frozenset[str]] = {}

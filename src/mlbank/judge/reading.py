@@ -73,7 +73,7 @@ class Workspace:
     def session(self, mending: wire.Mending | None, turns: Sequence[Turn] = ()) -> Session:
         assignment, lesson = self.assignment, self.work.lesson
         statements = [s for each in self.work.mended if each.by_student for s in each.statements]
-        preload = {name for s in lesson.statements() for name in s.names.imports if name.partition(".")[0] in WARM}
+        preload = {name for name in lesson.imports if name.partition(".")[0] in WARM}
         if turns and lesson.banked and not any("matplotlib" in turn.source for turn in turns):
             preload = {name for name in preload if not name.startswith("matplotlib")}
         if any(map(draws, statements)):

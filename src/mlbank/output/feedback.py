@@ -35,12 +35,21 @@ def status_name(mark: Mark) -> str:
 
 
 def page(assignment: Assignment, lesson: Lesson, record: Record) -> str:
-    from mlbank.output.pages import template
+    from mlbank.output.pages import heading, template
 
     marks = [mark for mark in record.marks if mark.notebook == lesson.name]
     with speaking(assignment.catalog):
+        headed = [
+            (
+                m,
+                heading(
+                    lesson.headings.get(m.question, ""), m.question, m.status, status_name(m), m.score, m.max_score
+                ),
+            )
+            for m in marks
+        ]
         return template("feedback.html").render(
-            language=assignment.settings.language, lesson=lesson, record=record, marks=marks, status_name=status_name
+            language=assignment.settings.language, lesson=lesson, record=record, marks=marks, headed=headed
         )
 
 

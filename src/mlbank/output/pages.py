@@ -4,7 +4,7 @@ import html
 import re
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import tostring
 
 import jinja2
@@ -27,6 +27,21 @@ def template(name: str) -> jinja2.Template:
 
 def points(score: float | None) -> str:
     return "–" if score is None else f"{round(score, 4):g}"
+
+
+class Heading(NamedTuple):
+    name: Markup
+    tone: Markup
+    status: Markup
+    score: Markup
+
+
+@lru_cache(maxsize=4096)
+def heading(title: str, question: str, status: str, said: str, score: float | None, most: float) -> Heading:
+    """How a feedback page names one mark. A class's pages share most of these."""
+    name = Markup("{} <code>{}</code>").format(inline(title), question) if title else escape(question)
+    tone = "open" if score is None else "right" if status == "correct" else "lost"
+    return Heading(name, escape(tone), escape(said), escape(f"{points(score)} / {points(most)}"))
 
 
 @lru_cache(maxsize=4096)
