@@ -53,6 +53,11 @@ def test_new_units_only_rescale_the_weight():
     assert np.allclose(centimetres * [1, 100], metres)
 
 
+def test_the_sigmoid_agrees_with_scipy():
+    for (z,) in lesson.cases("sigmoid"):
+        assert np.allclose(lesson.sigmoid(z), expit(z))
+
+
 def test_the_endless_start():
     def there_and_back(t):
         return lesson.newton_step(np.ones((2, 1)), np.array([0, 1]), np.array([t]))[0] + t

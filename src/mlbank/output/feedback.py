@@ -35,19 +35,15 @@ def status_name(mark: Mark) -> str:
 
 
 def page(assignment: Assignment, lesson: Lesson, record: Record) -> str:
-    from mlbank.output.pages import heading, template
+    from mlbank.output.pages import Heading, heading, template
+
+    def headed_by(mark: Mark) -> Heading:
+        title = lesson.headings.get(mark.question, "")
+        return heading(title, mark.question, mark.status, status_name(mark), mark.score, mark.max_score)
 
     marks = [mark for mark in record.marks if mark.notebook == lesson.name]
     with speaking(assignment.catalog):
-        headed = [
-            (
-                m,
-                heading(
-                    lesson.headings.get(m.question, ""), m.question, m.status, status_name(m), m.score, m.max_score
-                ),
-            )
-            for m in marks
-        ]
+        headed = [(mark, headed_by(mark)) for mark in marks]
         return template("feedback.html").render(
             language=assignment.settings.language, lesson=lesson, record=record, marks=marks, headed=headed
         )
