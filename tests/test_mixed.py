@@ -139,3 +139,25 @@ def test_release_refuses_what_it_would_have_to_ignore(course):
     for name, (_cells, message) in REFUSED.items():
         assert any(f"{name}.ipynb" in line and message in line for line in lines), lines
         assert not (course.root / "release" / name).exists()
+
+
+SECOND_DRAW = """
+import numpy as np
+from mlbank.exercise import by_hand
+
+@by_hand()
+def drawn():
+    return np.random.RandomState(5).random(2)[1]
+"""
+
+
+@pytest.mark.parametrize("draw", ["np.random.random()", "legacy.random()", "uniform()"])
+def test_a_picture_that_moves_the_global_generator_is_run(course, draw):
+    opening = "import numpy as np\nfrom numpy.random import uniform\nlegacy = np.random\nnp.random.seed(5)"
+    picture = cell(draw) | {"metadata": {"tags": ["skip-execution"]}}
+    cells = [authors.given(opening), picture, *authors.asked("luck", {"drawn": f"drawn = {draw}"})]
+    authors.write(course, "luck", cells, SECOND_DRAW)
+    course.mlbank("release", "luck")
+    course.hand_in("a", authors.filled(course, "luck"), "luck")
+    course.mlbank("grade")
+    assert course.marks()["a"]["drawn"]["status"] == "correct"

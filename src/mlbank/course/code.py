@@ -186,9 +186,12 @@ def _scan(nodes: Iterable[ast.AST]) -> Names:
 
 
 def _parts(node: ast.AST) -> Iterable[ast.AST]:
+    """A node's children, less a `.random` that does not by itself lead to a global generator."""
     match node:
         case ast.Attribute(ast.Attribute(owner, "random"), "default_rng", ast.Load()):
-            return [owner]  # A new generator leaves the global one as it is.
+            return [owner]
+        case ast.Call(ast.Attribute(owner, "random"), arguments, keywords):  # It is a method, and not the module.
+            return [owner, *arguments, *keywords]
     return ast.iter_child_nodes(node)
 
 
