@@ -10,11 +10,14 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from damage import saved
 
 from mlbank.course.assignment import signatures
 from mlbank.course.folders import BANK, CONFIG, Course
 from mlbank.demo.simulate import Simulator, hand_in
 from mlbank.gradebook.tables import prepare
+from mlbank.grading.trial import record_of
+from mlbank.intake.files import HandIn
 from mlbank.run.confine import obstacle
 
 LESSONS = ["slack", "gradient_ascent", "normal_equation"]
@@ -46,6 +49,28 @@ def assignment(name):
 def solved(name="slack", student="s001", **answers):
     """A right notebook, but for `answers`: a cell's code, a function of the module, or None for a blank."""
     return simulator(name).notebook(student, answers)
+
+
+def marks_for(name, /, **answers):
+    """{question: its mark}, for the hand-in that `solved` makes."""
+    record = record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))}))
+    return {mark.question: mark for mark in record.marks}
+
+
+def _with_values(name, values):
+    return marks_for(name, **{question: f"{question} = {value}" for question, value in values.items()})
+
+
+def scores_for(name, /, **values):
+    """The points that each of these values earns, in a hand-in that is otherwise right. A string is Python's text."""
+    marks = _with_values(name, values)
+    return [marks[question].score for question in values]
+
+
+def points_lost(name, /, **values):
+    """The points that each question loses in such a hand-in."""
+    marks = _with_values(name, values)
+    return {question: mark.max_score - mark.score for question, mark in marks.items() if mark.score < mark.max_score}
 
 
 class CourseDir:

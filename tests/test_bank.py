@@ -5,16 +5,13 @@ import sys
 
 import nbformat
 import pytest
-from damage import saved
 from nbclient import NotebookClient
-from support import BIN, assignment, run, simulator, solved
+from support import BIN, marks_for, run, simulator
 
 from mlbank.authoring import catalogue, translate
 from mlbank.authoring.proofs import flaws
 from mlbank.course.folders import BANK, Course
 from mlbank.course.language import engine_catalog
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
 from mlbank.judge.trusted import open_exercise
 
 COURSE = Course(BANK)
@@ -34,13 +31,15 @@ def test_sound_for_200_secrets_and_ids(name):
 def test_each_mistake_and_method_as_a_confined_hand_in(name):
     questions = simulator(name).questions
     for answers in turns({q: x.alternatives for q, x in questions.items()}):
-        assert {mark.status for mark in marks_for(name, answers) if mark.question in questions} == {"correct"}, answers
+        marks = marks_for(name, **answers)
+        assert {marks[q].status for q in questions} == {"correct"}, answers
     # Mistakes in two links of a chain could be one slip and what follows from it, so they are made apart.
     depths = {q: sum(helper.kind == "by_hand" for helper in x.helpers()) for q, x in questions.items()}
     for depth in set(depths.values()):
         for answers in turns({q: simulator(name).mistakes(q) for q in questions if depths[q] == depth}):
-            for mark in (mark for mark in marks_for(name, answers) if mark.question in answers):
-                question, given = questions[mark.question], answers[mark.question]
+            marks = marks_for(name, **answers)
+            for q, given in answers.items():
+                question, mark = questions[q], marks[q]
                 assert mark.score == 0 or (question.by_entry and mark.score < mark.max_score), (given, mark)
                 # On few numbers, an inherited mistake may give what another does.
                 may_meet = question.own or given not in question.listed
@@ -51,10 +50,6 @@ def turns(pools):
     """One answer from each question's pool at a time, until all have been given."""
     for turn in range(max(map(len, pools.values()))):
         yield {question: pool[turn % len(pool)] for question, pool in pools.items() if pool}
-
-
-def marks_for(name, answers):
-    return record_of(assignment(name), HandIn("s001", {"a.ipynb": saved(solved(name, **answers))})).marks
 
 
 def executed(path, **options):

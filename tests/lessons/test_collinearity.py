@@ -1,14 +1,12 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.linalg import lstsq, svdvals
 from scipy.spatial.distance import pdist
 from sklearn.linear_model import Ridge
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("collinearity")
 WORKED = np.array([[1, 1], [1, 1.1]])
@@ -61,10 +59,7 @@ def test_ridge_agrees_with_scikit_learn():
         assert np.allclose(lesson.ridge(X, y, penalty), Ridge(penalty, fit_intercept=False).fit(X, y).coef_)
 
 
-def scores(**values):
-    notebook = solved("collinearity", **{name: f"{name} = {value}" for name, value in values.items()})
-    record = record_of(assignment("collinearity"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+scores = partial(scores_for, "collinearity")
 
 
 def unmet(X):

@@ -2,16 +2,12 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.optimize import brentq, linprog
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("decision_boundary")
 
@@ -101,12 +97,6 @@ def test_a_reversal_is_accepted_exactly_when_linear_programmes_confirm_it():
     assert len(reasons) == 5 and reasons[None] < 30
 
 
-def mark(question, value):
-    notebook = solved("decision_boundary", **{question: f"{question} = {value}"})
-    record = record_of(assignment("decision_boundary"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return next(each for each in record.marks if each.question == question)
-
-
 @pytest.mark.parametrize(
     ("question", "value", "score"),
     [
@@ -120,7 +110,7 @@ def mark(question, value):
     ],
 )
 def test_answers_as_handed_in(question, value, score):
-    assert mark(question, value).score == pytest.approx(score)
+    assert scores_for("decision_boundary", **{question: value}) == pytest.approx([score])
 
 
 def test_small_edits_lose_marks():

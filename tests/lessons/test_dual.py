@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from overlooking import lucky_rows
 from references import reference
@@ -8,10 +7,7 @@ from scipy.linalg import null_space
 from sklearn.metrics import hinge_loss
 from sklearn.metrics.pairwise import linear_kernel
 from sklearn.svm import SVC
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("dual")
 
@@ -107,10 +103,7 @@ def test_the_hidden_points_exist_and_have_that_width():
     ],
 )
 def test_a_slip_by_hand_costs_once(lam, theta, values, marks):
-    answers = {"best_lam": lam, "best_theta": theta, "best_values": values}
-    notebook = solved("dual", **{name: f"{name} = {value}" for name, value in answers.items()})
-    record = record_of(assignment("dual"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    assert [mark.score for mark in record.marks if mark.question in answers] == marks
+    assert scores_for("dual", best_lam=lam, best_theta=theta, best_values=values) == marks
 
 
 def test_small_edits_lose_marks():

@@ -1,6 +1,7 @@
+from functools import partial
+
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from overlooking import keys, lucky, lucky_rows
 from references import reference
@@ -8,10 +9,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import points_lost
 
 lesson = reference("gradient_ascent")
 
@@ -89,11 +87,7 @@ def test_own_numbers_never_change():
     )
 
 
-def lost(**answers):
-    """The points that each question loses, in a hand-in that is right but for these values."""
-    notebook = solved("gradient_ascent", **{name: f"{name} = {value!r}" for name, value in answers.items()})
-    marks = record_of(assignment("gradient_ascent"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+lost = partial(points_lost, "gradient_ascent")
 
 
 def test_a_slip_costs_once_along_the_chain():

@@ -1,13 +1,11 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit, log_expit, logit
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import points_lost
 
 lesson = reference("gradient_sign")
 
@@ -58,11 +56,7 @@ def test_own_numbers_never_change():
     assert (x.tolist(), y, h, alpha) == ([1, -2, 0, 4], 1, 0.8, 0.1)
 
 
-def lost(**answers):
-    """The points that each question loses, in a hand-in that is right but for these values."""
-    notebook = solved("gradient_sign", **{name: f"{name} = {value!r}" for name, value in answers.items()})
-    marks = record_of(assignment("gradient_sign"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+lost = partial(points_lost, "gradient_sign")
 
 
 def test_a_slip_in_the_error_costs_once():

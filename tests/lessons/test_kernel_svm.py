@@ -1,18 +1,15 @@
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from overlooking import exercise, lucky_rows
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
 from sklearn.svm import SVC, LinearSVC
-from support import assignment, solved
+from support import scores_for
 
 from mlbank.course.folders import BANK
 from mlbank.course.notebook import read_cells
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
 
 lesson = reference("kernel_svm")
 QUADRATIC = {"degree": 2, "gamma": 1, "coef0": 1}
@@ -94,19 +91,13 @@ def test_folding_needs_every_point():
     assert lucky_rows("kernel_svm", "fold", "X y lam") == {}
 
 
-def marks(**answers):
-    hand_in = HandIn("s001", {"a.ipynb": saved(solved("kernel_svm", **answers))})
-    return {mark.question: mark.score for mark in record_of(assignment("kernel_svm"), hand_in).marks}
-
-
 @pytest.mark.parametrize(("lam", "score"), [(0.1, 2), (0.125, 2), (0.2, 0)])
 def test_a_slip_in_the_kernel_values_costs_once(lam, score):
-    got = marks(kernel_values="kernel_values = [9, 1, 1, 3]", xor_lam=f"xor_lam = {lam}")
-    assert (got["kernel_values"], got["xor_lam"]) == (0.75, score)
+    assert scores_for("kernel_svm", kernel_values=[9, 1, 1, 3], xor_lam=lam) == [0.75, score]
 
 
 def test_kernel_values_that_cancel_lead_to_no_multiplier():
-    assert marks(kernel_values="kernel_values = [1, 1, 1, 1]", xor_lam="xor_lam = 0")["xor_lam"] == 0
+    assert scores_for("kernel_svm", kernel_values=[1, 1, 1, 1], xor_lam=0)[1] == 0
 
 
 def test_the_code_in_the_prompt_is_the_mistake_with_both_bugs():

@@ -1,15 +1,13 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from overlooking import lucky, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime, minimize_scalar
 from sklearn.linear_model import LinearRegression, SGDRegressor
 from sklearn.metrics import mean_squared_error
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("lms")
 WORKED = np.array([[1, 1], [1, 2], [1, 3]]), np.array([2, 4, 5])
@@ -80,10 +78,7 @@ def test_the_critical_rate_parts_convergence_from_divergence():
     assert abs(above) > 1000
 
 
-def scores(**values):
-    notebook = solved("lms", **{name: f"{name} = {value}" for name, value in values.items()})
-    record = record_of(assignment("lms"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+scores = partial(scores_for, "lms")
 
 
 def test_a_slip_in_the_gradient_costs_once():

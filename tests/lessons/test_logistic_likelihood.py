@@ -1,5 +1,6 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from overlooking import lucky_rows
 from references import reference
@@ -8,10 +9,7 @@ from scipy.special import expit, logit
 from scipy.stats import bernoulli
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import marks_for, points_lost
 
 lesson = reference("logistic_likelihood")
 
@@ -60,11 +58,7 @@ def test_central_differences_match_their_closed_forms():
         assert np.allclose(lesson.numerical_gradient(f, theta, eps), 2 * theta if f is lesson.bowl else wavy)
 
 
-def lost(**answers):
-    """The points that each question loses, in a hand-in that is right but for these values."""
-    notebook = solved("logistic_likelihood", **{name: f"{name} = {value!r}" for name, value in answers.items()})
-    marks = record_of(assignment("logistic_likelihood"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+lost = partial(points_lost, "logistic_likelihood")
 
 
 def test_a_slip_in_a_factor_costs_once():
@@ -73,9 +67,8 @@ def test_a_slip_in_a_factor_costs_once():
 
 
 def test_a_sigmoid_for_arrays_alone_is_enough():
-    notebook = solved("logistic_likelihood", sigmoid="def sigmoid(z):\n    return [1 / (1 + np.exp(-t)) for t in z]")
-    marks = record_of(assignment("logistic_likelihood"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    assert {mark.status for mark in marks} == {"correct"}
+    marks = marks_for("logistic_likelihood", sigmoid="def sigmoid(z):\n    return [1 / (1 + np.exp(-t)) for t in z]")
+    assert {mark.status for mark in marks.values()} == {"correct"}
 
 
 def test_the_noisy_gradient_agrees_with_finite_differences():

@@ -1,14 +1,12 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.stats import linregress
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import add_dummy_feature
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("normal_equation")
 
@@ -65,10 +63,7 @@ def test_own_numbers_never_change():
     assert (x.tolist(), y.tolist()) == ([1, 2, 3, 4], [6, 7, 4, 0])
 
 
-def scores(**values):
-    notebook = solved("normal_equation", **{name: f"{name} = {value}" for name, value in values.items()})
-    record = record_of(assignment("normal_equation"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+scores = partial(scores_for, "normal_equation")
 
 
 def test_a_slip_in_either_side_costs_once():

@@ -1,16 +1,13 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.linalg import norm
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("notation")
 
@@ -47,10 +44,7 @@ def test_hypothesis_and_cost_agree_with_scikit_learn():
         assert np.isclose(lesson.cost(X, y, theta), len(y) * mean_squared_error(y, predictions) / 2)
 
 
-def scores(**values):
-    notebook = solved("notation", **{name: f"{name} = {value}" for name, value in values.items()})
-    record = record_of(assignment("notation"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return [next(mark.score for mark in record.marks if mark.question == name) for name in values]
+scores = partial(scores_for, "notation")
 
 
 def are_rivals(A, B):

@@ -2,7 +2,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from overlooking import exercise, keys, lucky, lucky_rows
 from references import reference
@@ -15,12 +14,10 @@ from sklearn.metrics import confusion_matrix, pairwise_distances_argmin, precisi
 from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from support import assignment, simulator, solved
+from support import marks_for, simulator
 
 from mlbank.course.folders import BANK
 from mlbank.course.notebook import read_cells
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
 
 NAME = "project_classifier"
 lesson = reference(NAME)
@@ -223,8 +220,7 @@ def test_the_check_tries_a_split_like_the_secret_one():
 def test_a_wrong_step_costs_only_its_own_marks(wrong):
     """The whole then needs a stand-in, on arrays of its own size."""
     answers = {name: f"def {name}(*arguments):\n    return np.zeros(2)" for name in wrong.split()}
-    record = record_of(assignment(NAME), HandIn("s001", {"a.ipynb": saved(solved(NAME, **answers))}))
-    lost = [mark.question for mark in record.marks if mark.status != "correct"]
+    lost = [question for question, mark in marks_for(NAME, **answers).items() if mark.status != "correct"]
     assert [question for question in lost if question in simulator(NAME).questions] == wrong.split()
 
 

@@ -3,7 +3,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from damage import saved
 from edits import surviving_edits
 from matplotlib import pyplot
 from overlooking import exercise, keys, lucky, lucky_rows
@@ -14,12 +13,10 @@ from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import PredefinedSplit, cross_val_predict, learning_curve
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
-from support import assignment, solved
+from support import marks_for
 
 from mlbank.course.folders import BANK
 from mlbank.course.notebook import read_cells
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
 
 NAME = "project_regression"
 lesson = reference(NAME)
@@ -216,8 +213,8 @@ SLIPS = {
 
 @pytest.mark.parametrize("step", SLIPS)
 def test_a_slip_in_one_step_costs_only_that_step(step):
-    record = record_of(assignment(NAME), HandIn("s001", {"a.ipynb": saved(solved(NAME, **{step: SLIPS[step]}))}))
-    assert {mark.question for mark in record.marks if mark.status != "correct"} - {"report"} == {step}
+    marks = marks_for(NAME, **{step: SLIPS[step]})
+    assert {question for question, mark in marks.items() if mark.status != "correct"} - {"report"} == {step}
 
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")

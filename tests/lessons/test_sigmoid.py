@@ -1,14 +1,12 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from overlooking import keys
 from references import reference
 from scipy.special import expit, log_expit, logit
 from scipy.stats import logistic
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import points_lost
 
 lesson = reference("sigmoid")
 
@@ -49,11 +47,7 @@ def test_who_gains_most():
     assert "abc"[np.argmax(expit(logit(before) + 0.2) - before)] == lesson.gains_most()
 
 
-def lost(**answers):
-    """The points that each question loses, in a hand-in that is right but for these values."""
-    notebook = solved("sigmoid", **{name: f"{name} = {value!r}" for name, value in answers.items()})
-    marks = record_of(assignment("sigmoid"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+lost = partial(points_lost, "sigmoid")
 
 
 def test_a_slip_in_the_height_at_zero_costs_once():

@@ -1,13 +1,11 @@
+from functools import partial
+
 import numpy as np
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from scipy.special import expit
 from sklearn.linear_model import SGDClassifier, SGDRegressor
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import points_lost
 
 lesson = reference("single_update")
 PLAIN = {"penalty": None, "fit_intercept": False, "learning_rate": "constant"}
@@ -68,11 +66,7 @@ def test_own_numbers_never_change():
     assert (x.tolist(), y, theta.tolist(), alpha) == ([1, -3], 0, [-0.1, -0.5], 0.4)
 
 
-def lost(**answers):
-    """The points that each question loses, in a hand-in that is right but for these values."""
-    notebook = solved("single_update", **{name: f"{name} = {value!r}" for name, value in answers.items()})
-    marks = record_of(assignment("single_update"), HandIn("s001", {"a.ipynb": saved(notebook)})).marks
-    return {mark.question: mark.max_score - mark.score for mark in marks if mark.score < mark.max_score}
+lost = partial(points_lost, "single_update")
 
 
 def test_a_slip_costs_once_along_the_chain():

@@ -2,15 +2,11 @@ import itertools
 
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from references import reference
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
-from support import assignment, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import scores_for
 
 lesson = reference("slack")
 
@@ -51,12 +47,6 @@ def test_own_numbers_never_change():
     )
 
 
-def score(question, value):
-    notebook = solved("slack", **{question: f"{question} = {value}"})
-    record = record_of(assignment("slack"), HandIn("s001", {"a.ipynb": saved(notebook)}))
-    return next(mark.score for mark in record.marks if mark.question == question)
-
-
 def test_an_upset_is_what_scikit_learn_calls_one():
     found = 0
     for x in itertools.combinations_with_replacement([0.5, 1.25, 1.75, 2, 2.5, 3.5], 3):
@@ -81,14 +71,14 @@ def test_an_upset_is_what_scikit_learn_calls_one():
     ],
 )
 def test_any_upset_passes_and_near_misses_do_not(pairs, marks):
-    assert score("upset", pairs) == marks
+    assert scores_for("slack", upset=pairs) == [marks]
 
 
 @pytest.mark.parametrize(
     ("question", "guess", "marks"), [("xi", [0] * 5, 0.8), ("my_xi", [0] * 4, 0.5), ("places", ["safe"] * 4, 0.5)]
 )
 def test_a_constant_guess_earns_less_than_half(question, guess, marks):
-    assert score(question, guess) == pytest.approx(marks)
+    assert scores_for("slack", **{question: guess}) == pytest.approx([marks])
 
 
 def test_small_edits_lose_marks():
