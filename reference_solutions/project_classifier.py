@@ -13,10 +13,6 @@ KNOWN, NEW = 25, 15  # images of each digit in a secret split
 BAR = 0.3
 UNITS = np.repeat([2.0, 5000], [61, 3])  # Three columns drown the rest, unless they are scaled.
 
-# A stand-in takes no array that is larger than those of its own hidden cases. So each step that takes the pixels has
-# one hidden case as large as a whole secret split, which its practice cases leave out.
-ROWS, COLUMNS = 10 * (KNOWN + NEW), 65
-
 CODES = np.array([7.5, -2, 4])
 SMALL = (
     np.array([[0.0, 30], [1, 10], [4, 20], [5, 60], [2, 50], [9, 40], [3, 0]]),
@@ -127,16 +123,11 @@ deal_folds.mistake_table(
 )  # fmt: skip
 
 
-def small_tables(rng: Rng) -> Cases:
+def tables(rng: Rng) -> Cases:
     for n, m, d, constant in [(6, 3, 2, []), (4, 4, 4, [0, 3]), (5, 1, 3, [1]), (9, 5, 1, [])]:
         both = (rng.normal(1, size=(n + m, d)) * 0.5 * 4.0 ** np.arange(d)).round(2)
         both[:n, constant] = rng.integers(1, 9, size=len(constant))
         yield both[:n], both[n:]
-
-
-def tables(rng: Rng) -> Cases:
-    yield from small_tables(rng)
-    yield rng.normal(size=(ROWS, COLUMNS)), rng.normal(size=(2, COLUMNS))
 
 
 def scaled(train: Matrix, rows: Matrix, spread: Vector | float) -> Matrix:
@@ -145,7 +136,6 @@ def scaled(train: Matrix, rows: Matrix, spread: Vector | float) -> Matrix:
 
 @question(
     inputs=tables,
-    practice=small_tables,
     examples=[(np.array([[1.0, 10, 5], [3, 50, 5]]), np.array([[2.0, 60, 5], [0, 20, 7], [4, 30, 5]]))],
 )
 def design(train: Matrix, rows: Matrix) -> Matrix:
@@ -227,18 +217,13 @@ def training_set(rng: Rng, n: int, d: int, k: int, size: float = 1) -> tuple[Mat
     return with_ones((size * rng.normal(size=(n, d))).round(2)), np.eye(k)[rng.permutation(n) % (k + 1) % k]
 
 
-def small_fits(rng: Rng) -> Cases:
+def fits(rng: Rng) -> Cases:
     for n, d, k, steps in [(8, 2, 3, 4), (3, 2, 3, 1), (1, 3, 4, 2), (7, 1, 2, 9)]:
         yield *training_set(rng, n, d, k), round(rng.uniform(0.2, 0.7), 2), round(rng.uniform(0.3, 0.8), 2), steps
     yield *training_set(rng, 5, 2, 3), 0.0, round(rng.uniform(0.3, 0.8), 2), 3
     # After one step, the scores of some rows are in the thousands, and those of another are small.
     far = np.array([[120.0], [-100], [0.01], [90]]) * rng.uniform(0.9, 1.1, size=(4, 1)).round(2)
     yield with_ones(far.round(3)), np.eye(3)[[0, 1, 2, 0]], 0.25, 0.5, 2
-
-
-def fits(rng: Rng) -> Cases:
-    yield from small_fits(rng)
-    yield *training_set(rng, ROWS, COLUMNS - 1, 3), 0.1, 0.5, 1
 
 
 def softmax(Z: Matrix, axis: int | None = 1) -> Matrix:
@@ -263,7 +248,6 @@ def climb(
 
 @question(
     inputs=fits,
-    practice=small_fits,
     examples=[(np.array([[1.0, -1], [1, 0.5], [1, 2], [1, 0]]), np.eye(3)[[0, 2, 1, 2]], 0.25, 0.5, 2)],
 )
 def fit(X: Matrix, Y: Matrix, penalty: float, rate: float, steps: int) -> Matrix:
@@ -318,7 +302,7 @@ fit.mistake_table(
 )  # fmt: skip
 
 
-def small_models(rng: Rng) -> Cases:
+def models(rng: Rng) -> Cases:
     for m, d, k in [(9, 2, 3), (4, 3, 4), (1, 2, 5), (8, 1, 2)]:
         # Eighths multiply and add exactly, so a tie is a tie in any order of summation.
         X, Theta = with_ones(rng.integers(-16, 17, size=(m, d)) / 8), rng.integers(-16, 17, size=(d + 1, k)) / 8
@@ -329,14 +313,8 @@ def small_models(rng: Rng) -> Cases:
     yield X, np.array([[0.0, 0, size], [1, 0, 0], [0, 1, 0]]), np.roll(np.sort(codes(rng, 3)), 1)
 
 
-def models(rng: Rng) -> Cases:
-    yield from small_models(rng)
-    yield with_ones(rng.normal(size=(ROWS, COLUMNS - 1))), rng.normal(size=(COLUMNS, 10)), codes(rng, 10)
-
-
 @question(
     inputs=models,
-    practice=small_models,
     examples=[(np.array([[1.0, -2], [1, 0], [1, 3]]), np.array([[0.0, 1, 0], [1, 0, -1]]), CODES)],
 )
 def predict(X: Matrix, Theta: Matrix, classes: Vector) -> Vector:
@@ -377,14 +355,14 @@ def folded(rng: Rng, sizes: list[int], d: int, k: int) -> tuple[Matrix, Vector, 
     return (rng.normal(size=(len(y), d)) * (1 + fold[:, None]) + 2 * fold[:, None]).round(2), y, fold
 
 
-def small_validations(rng: Rng) -> Cases:
-    for sizes, d, k, steps in [([14, 10, 8], 3, 3, 6), ([11, 7], 4, 2, 3), ([9, 7, 6, 5], 5, 4, 9)]:
-        yield *folded(rng, sizes, d, k), round(rng.uniform(0.6, 1.2), 2), round(rng.uniform(0.4, 0.7), 2), steps
-
-
 def validations(rng: Rng) -> Cases:
-    yield from small_validations(rng)
-    yield *folded(rng, [120, 80, 60], COLUMNS, 2), 0.8, 0.5, 3
+    for sizes, d, k, steps in [
+        ([14, 10, 8], 3, 3, 6),
+        ([11, 7], 4, 2, 3),
+        ([9, 7, 6, 5], 5, 4, 9),
+        ([22, 16, 12], 6, 2, 4),
+    ]:
+        yield *folded(rng, sizes, d, k), round(rng.uniform(0.6, 1.2), 2), round(rng.uniform(0.4, 0.7), 2), steps
 
 
 def trained_on(A: Matrix, y: Vector, B: Matrix, penalty: float, rate: float, steps: int) -> Vector:
@@ -403,12 +381,7 @@ def in_turn(
     return predicted
 
 
-@question(
-    inputs=validations,
-    practice=small_validations,
-    examples=[(*SMALL, 0.1, 0.5, 3)],
-    uses=[design, one_hot, fit, predict],
-)
+@question(inputs=validations, examples=[(*SMALL, 0.1, 0.5, 3)], uses=[design, one_hot, fit, predict])
 def held_out(X: Matrix, y: Vector, fold: Vector, penalty: float, rate: float, steps: int) -> Vector:
     return in_turn(X, y, fold, (penalty, rate, steps), design)
 
@@ -453,7 +426,7 @@ held_out.mistake_table(
 )  # fmt: skip
 
 
-def small_searches(rng: Rng) -> Cases:
+def searches(rng: Rng) -> Cases:
     # Two weak penalties tie with no error, and a strong one loses the small class. The winner stands in each place.
     y = rng.permutation(np.repeat(classes := codes(rng, 2), [10, 4]))
     X = (4.0 * (y == classes[1]) + rng.uniform(size=14)).round(2)[:, None]
@@ -465,11 +438,6 @@ def small_searches(rng: Rng) -> Cases:
     yield *folded(rng, [9, 7], 3, 2), rng.uniform(0.1, 1, size=1).round(2), 0.5, 3
 
 
-def searches(rng: Rng) -> Cases:
-    yield from small_searches(rng)
-    yield *folded(rng, [120, 80, 60], COLUMNS, 2), np.array([0.3]), 0.5, 2
-
-
 def winner(penalties: Vector, errors: list[float]) -> Vector:
     error, negated = min(zip(errors, -penalties, strict=True))
     return np.array([-negated, error])
@@ -479,7 +447,7 @@ def errors_of(X: Matrix, y: Vector, fold: Vector, penalties: Vector, rate: float
     return [float(np.mean(held_out(X, y, fold, penalty, rate, steps) != y)) for penalty in penalties]
 
 
-@question(inputs=searches, practice=small_searches, examples=[(*SMALL, np.array([1.0, 0.1]), 0.5, 3)], uses=[held_out])
+@question(inputs=searches, examples=[(*SMALL, np.array([1.0, 0.1]), 0.5, 3)], uses=[held_out])
 def tune(X: Matrix, y: Vector, fold: Vector, penalties: Vector, rate: float, steps: int) -> Vector:
     return winner(penalties, errors_of(X, y, fold, penalties, rate, steps))
 

@@ -221,8 +221,7 @@ def duals(rng: Rng) -> Cases:
     # Points of both classes lie far beyond the margin, so their multipliers must end at zero.
     x = np.array([1, 3, 5, -4, -2.5, -1]) + rng.integers(3, 7, size=6) / 4
     yield with_optimum(np.outer(x, x) + np.eye(6) / 2, np.repeat([1.0, -1], 3), round(rng.uniform(2, 4), 2))
-    # A stand-in takes arguments only as large as its own cases, so this is as large as the last question's kernel
-    # matrix. It is a band, which takes little room in the notebook.
+    # This is as large as the last question's kernel matrix. It is a band, which takes little room in the notebook.
     apart = abs(np.subtract.outer(np.arange(120), np.arange(120)))
     K = np.maximum(0, 1 - apart / 4) + np.eye(120) + 0.125
     yield with_optimum(K, np.repeat(signs(rng, 24, 36), 2), round(rng.uniform(0.55, 0.75), 3))
@@ -548,8 +547,6 @@ def grids(rng: Rng) -> Cases:
         values, y, Cs, gammas = grid_of(rng, np.array(errors), n)
         yield values, y, Cs, gammas
         yield values[::-1, ::-1].copy(), y, Cs[::-1].copy(), gammas[::-1].copy()
-    # This lets a stand-in take the values of a large grid in the last question.
-    yield grid_of(rng, rng.integers(2, 60, size=(8, 8)), 120)
 
 
 def winner(errors: Matrix, Cs: Vector, gammas: Vector) -> tuple[float, float]:

@@ -2,7 +2,6 @@ from functools import cache, partial
 
 import numpy as np
 import pytest
-from damage import saved
 from edits import surviving_edits
 from overlooking import keys, lucky, lucky_rows
 from references import reference
@@ -15,10 +14,7 @@ from sklearn.model_selection import PredefinedSplit, StratifiedKFold, cross_val_
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from support import assignment, simulator, solved
-
-from mlbank.grading.trial import record_of
-from mlbank.intake.files import HandIn
+from support import marks_for, simulator
 
 NAME = "project_svm"
 lesson = reference(NAME)
@@ -196,8 +192,25 @@ def test_weights_that_are_drawn_afresh_fail_on_every_secret():
 @pytest.mark.parametrize("step", ["standardise", "rbf_matrix", "solve_dual", "intercept", "svm_values", "tune"])
 def test_a_wrong_step_costs_only_its_own_points(step):
     wrong = simulator(NAME).model(step, "s001").partition("\n")[0] + "\n    return 0.0"
-    record = record_of(assignment(NAME), HandIn("s001", {"a.ipynb": saved(solved(NAME, **{step: wrong}))}))
-    assert {mark.question for mark in record.marks if mark.status != "correct"} - {"report"} == {step}
+    marks = marks_for(NAME, **{step: wrong})
+    assert {question for question, mark in marks.items() if mark.status != "correct"} - {"report"} == {step}
+
+
+ALL_ROWS_AT_ONCE = """
+def fit_and_predict(X_train, y_train, X_new):
+    n, y = len(y_train), np.where(y_train == y_train.max(), 1.0, -1.0)
+    Z = standardise(X_train, np.vstack([X_train, X_new]))
+    K = rbf_matrix(Z, Z[:n], 0.03)
+    lam = solve_dual(K[:n], y, 1.0)
+    votes = K @ (lam * y)
+    return np.where(votes[n:] + intercept(votes[:n], y, lam, 1.0) >= 0, y_train.max(), y_train.min())
+"""
+
+
+@pytest.mark.parametrize("step", ["standardise", "rbf_matrix"])
+def test_a_stand_in_takes_more_rows_than_the_model_answer_gives_it(step):
+    marks = marks_for(NAME, **{step: f"def {step}(*arguments):\n    return 0.0"}, fit_and_predict=ALL_ROWS_AT_ONCE)
+    assert (marks[step].score, marks["fit_and_predict"].status) == (0, "correct")
 
 
 @pytest.mark.parametrize(

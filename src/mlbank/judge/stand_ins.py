@@ -15,7 +15,7 @@ from mlbank.judge.key import Key, hurried
 from mlbank.judge.loading import Exercise
 from mlbank.run import arguments, wire
 
-MAX_SUPPLIED = 5000  # values in an argument to a stand-in, unless its own cases are larger; it may well square that
+MAX_SUPPLIED = 5000  # the longest vector that a stand-in takes, unless its own cases are larger
 MAX_LEEWAY = 10  # units of the last decimal place. A jump, as across a threshold, is no matter of rounding.
 
 
@@ -88,7 +88,8 @@ def _restored(value: Any, model: Any, functions: Mapping[str, Function], room: i
     if type(value) is int and abs(value) > room:  # It is too large for a size or a count.
         return float(value)
     array = numeric(value)
-    if array is not None and array.size > room:
+    # A reference may well pair each row with every other, so an array's cost is its size times its longest side.
+    if array is not None and array.size * max(array.shape, default=0) > room**2:
         return None
     return array if isinstance(value, list | Table) and array is not None else value
 
