@@ -16,6 +16,7 @@ MAX_SYNTAX_ERRORS = 20
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+IMMUTABLE = (ast.Constant, ast.Tuple, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 RANDOM = "<random>"  # Reading this name stands for using the state of a global random generator.
 
 # A function is one that keeps no state, a stub is a placeholder for an answer, and opaque text is not plain Python.
@@ -147,7 +148,8 @@ def _kind(node: ast.stmt, names: Names) -> Kind:
             return "stub"
         case ast.FunctionDef(decorator_list=[]) if not names.declared:
             defaults = filter(None, (*node.args.defaults, *node.args.kw_defaults))
-            return "function" if all(isinstance(value, ast.Constant) for value in defaults) else "other"
+            parts = (part for value in defaults for part in ast.walk(value))
+            return "function" if all(isinstance(part, IMMUTABLE) for part in parts) else "other"
         case ast.Assign(value=ast.Constant(value)) | ast.AnnAssign(value=ast.Constant(value)) if not names.changes:
             return "stub" if value in (None, ..., "") else "constant"
         case ast.AnnAssign(value=None):
