@@ -19,7 +19,7 @@ import pytest
 from damage import saved, text
 from edits import edits
 from nbclient import NotebookClient
-from support import assignment, simulator, solved
+from support import assignment, marks_for, simulator, solved
 from test_bank import COURSE, NAMES
 
 from mlbank.coach.show import literal
@@ -435,3 +435,9 @@ def test_the_coach_is_python_3_10():
             if isinstance(node, ast.ImportFrom)
         }
         assert {name.partition(".")[0] for name in imports} <= {COACH, *sys.stdlib_module_names}
+
+
+@pytest.mark.parametrize(("factor", "mistake"), [(3, "factor"), (1.00001, None)])
+def test_a_common_factor_is_named_only_where_it_is_beyond_doubt(factor, mistake):
+    mark = marks_for("slack", scores=f"def scores(X, y, t, t0):\n    return {factor} * y * (X @ t + t0)")["scores"]
+    assert (mark.score, mark.verdict.mistake) == (0, mistake)

@@ -117,6 +117,7 @@ HANDINS = {
     "trial_line_takes_the_name": keeps(
         edited(solved(), "scores_answer", below="scores = scores(np.eye(2), np.ones(2), np.ones(2), 0)")
     ),
+    "answer_rounded": loses(returning(f"np.round({RIGHT}, 1)"), "wrong", "with all its digits"),
     "answer_hangs": loses(doing(LOOP), "timeout"),
     "answer_hangs_stubbornly": loses(
         doing("while True:", "    try:", "        while True: print('x')", "    except BaseException:", "        pass"),
@@ -144,6 +145,12 @@ HANDINS = {
     ),
     "helper_below": keeps(
         added(returning("h(X, y, theta, theta0)"), f"def h(X, y, theta, theta0):\n    return {RIGHT}")
+    ),
+    "helper_below_with_a_negative_default": keeps(
+        added(
+            added(returning("h(X, y, theta, theta0)"), "h = 0.5", before="xi_answer"),
+            f"def h(X, y, theta, theta0, axis=-1):\n    return {RIGHT}",
+        )
     ),
     "import_below_a_value": keeps(
         added(solved(xi="xi = [0, 0, F(1, 2), 1, 3]"), "from fractions import Fraction as F")

@@ -174,11 +174,15 @@ def _arithmetic(key: Key, pairs: list[tuple[Vector, Vector]]) -> Finding | None:
     if all(close(np.sort(g, axis=None), np.sort(w, axis=None), question) for g, w in pairs):
         return "order", _("The right values are there, but in another order than the question asks for.")
     if any(close(got, np.round(want, digits), question) for digits in range(1, 6)):
+        if question.kind == "function":
+            return "rounded", _("The result is rounded. Return it with all its digits.")
         return "rounded", _("The result is rounded too much. Keep the precision that the question states.")
     if question.kind != "function":
         return None
     if close(got, np.trunc(want), question):
         return "integer_array", _("The fractions are cut off. Is the result stored in an array of integers?")
+    if close(got, want, question, widen=100):  # So small an error fits any pattern within the tolerance.
+        return None
     with np.errstate(all="ignore"):
         if len(np.unique(want)) > 2 and close(got * (want @ want) / (got @ want), want, question):
             return "factor", _("Every result is off by the same factor.")
