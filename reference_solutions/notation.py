@@ -79,6 +79,10 @@ def fits(rng: Rng) -> Cases:
     for n, d in [(6, 1), (5, 2), (3, 2), (4, 3), (4, 4), (1, 2), (2, 5), (15, 3)]:
         X = np.column_stack([np.ones(n), rng.normal(size=(n, d))])
         yield X, rng.normal(1, 2, size=n), rng.normal(size=d + 1)
+    # A repeated example counts each time, and predictions and errors may be large, of either sign.
+    X = np.column_stack([np.ones(3), rng.integers(1, 10, size=3) * [100, -100, 10]])
+    y = rng.integers(1, 10, size=3) * 1000.0
+    yield X[[0, 1, 2, 0]], y[[0, 1, 2, 0]], rng.integers(2, 10, size=2) * 100.0
 
 
 def models(rng: Rng) -> Cases:

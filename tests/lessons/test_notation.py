@@ -2,7 +2,9 @@ from functools import partial
 from itertools import product
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.linalg import norm
 from sklearn.linear_model import LinearRegression
@@ -77,6 +79,24 @@ def test_twice_the_rows_cost_twice_as_much_and_have_the_same_fit():
 
 def test_each_right_entry_earns_its_share():
     assert scores(entries=[5, 2, 0, 15], sizes=[0, 0, 0]) == [0.75, 0]
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
+    return X[np.sort(rows)], y[np.sort(rows)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("hypothesis", lambda X, theta: np.clip(X @ theta, -1e4, 1e4)),
+        ("hypothesis", lambda X, theta: list(dict.fromkeys(X @ theta))),
+        ("cost", lambda X, y, theta: lesson.cost(*distinct(X, y), theta)),
+        ("cost", lambda X, y, theta: np.sum(np.clip(X @ theta - y, -1e4, 1e4) ** 2) / 2),
+    ],
+)
+def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("notation", question))
 
 
 def test_small_edits_lose_marks():
