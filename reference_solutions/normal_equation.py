@@ -20,6 +20,8 @@ def features(rng: Rng) -> Cases:
         yield (rng.normal(size=shape),)
     # A feature that happens to be 1 throughout is still a feature.
     yield (np.column_stack([np.ones(3), rng.normal(size=3)]),)
+    # A repeated example keeps its row, and a feature keeps its size, however large or small.
+    yield ((rng.integers(1, 10, size=(2, 2)) * [-1e5, 1e-5])[[0, 1, 0]],)
 
 
 @question(inputs=features, examples=FEATURES)
@@ -88,6 +90,12 @@ design_matrix.bug_table(
 )  # fmt: skip
 
 
+def small_feature(rng: Rng) -> tuple[Matrix, Vector]:
+    """XᵀX has a small eigenvalue, so that a term added for safety shows. A repeated example counts each time."""
+    x, y = rng.integers([1, 4, 7], [4, 7, 10]) / 1e4, rng.integers([1, 7, 1], [4, 10, 4]).astype(float)
+    return design_matrix(x[[0, 1, 2, 0]]), y[[0, 1, 2, 0]]
+
+
 def regressions(rng: Rng) -> Cases:
     # Square cases let XXᵀ and the like give values to be recognised by.
     for n, d in [(7, 1), (6, 2), (3, 2), (2, 1), (4, 3), (5, 3), (20, 5)]:
@@ -98,6 +106,7 @@ def regressions(rng: Rng) -> Cases:
             if np.linalg.cond(X) < 20 and abs(x.mean(axis=0)).max() < 0.9:
                 break
         yield X, rng.normal(1, 3, size=n)
+    yield small_feature(rng)
 
 
 @question(inputs=regressions, examples=FITS, uses=[design_matrix])
@@ -375,6 +384,8 @@ def two_data_sets(rng: Rng) -> Iterator[tuple[Matrix, Vector, Matrix, Vector]]:
             if max(np.linalg.cond(X_a), np.linalg.cond(X_b)) < 20:
                 break
         yield X_a, rng.normal(1, 3, size=n_a), X_b, rng.normal(-1, 3, size=n_b)
+    X_b, y_b = small_feature(rng)
+    yield *small_feature(rng), X_b * [1, 2], -y_b
 
 
 def summaries(rng: Rng) -> Cases:

@@ -1,7 +1,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.stats import linregress
 from sklearn.linear_model import LinearRegression
@@ -88,6 +90,26 @@ def test_the_pooled_fit_is_that_of_scikit_learn_on_all_the_rows():
     for X_a, y_a, X_b, y_b in lesson.two_data_sets(np.random.default_rng(0)):
         pooled = lesson.pooled_fit(X_a.T @ X_a, fit(X_a, y_a), X_b.T @ X_b, fit(X_b, y_b))
         assert np.allclose(pooled, fit(np.vstack([X_a, X_b]), np.concatenate([y_a, y_b])))
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
+    return X[np.sort(rows)], y[np.sort(rows)]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("design_matrix", lambda x: lesson.design_matrix(distinct(x, x)[0])),
+        ("design_matrix", lambda x: lesson.design_matrix(np.clip(x, -1e4, 1e4))),
+        ("normal_equation", lambda X, y: lesson.normal_equation(*distinct(X, y))),
+        ("normal_equation", lambda X, y: np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), X.T @ y)),
+        ("normal_equation", lambda X, y: np.linalg.pinv(X.T @ X, 1e-6) @ X.T @ y),
+        ("pooled_fit", lambda A, a, B, b: np.linalg.solve(A + B + 1e-8 * np.eye(len(A)), A @ a + B @ b)),
+    ],
+)
+def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("normal_equation", question))
 
 
 def test_small_edits_lose_marks():
