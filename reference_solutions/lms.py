@@ -16,18 +16,30 @@ def fits(rng: Rng) -> Cases:
     for n, d in [(6, 1), (5, 2), (3, 2), (2, 1), (4, 4), (1, 2), (12, 3)]:
         X = np.column_stack([np.ones(n), rng.normal(0.5, 1, size=(n, d))])
         yield X, rng.normal(1, 2, size=n), rng.normal(size=d + 1)
+    # A repeated example counts each time, and an error counts in full, however large.
+    X, y = np.column_stack([np.ones(3), rng.integers(1, 5, size=3) * [1, -1, 2]]), rng.integers(2, 10, size=3) * 1e4
+    yield X[[0, 1, 2, 0]], y[[0, 1, 2, 0]], rng.integers(1, 10, size=2).astype(float)
+
+
+def runaway(rng: Rng) -> tuple[Matrix, Vector, Vector, float, int]:
+    """The first error is zero and the others are tiny, but the rate is so large that the walk goes far."""
+    X = np.column_stack([np.ones(3), rng.permutation([2, 3, 4])])
+    return X, np.append(0, rng.integers(1, 10, size=2)) / 1e10, np.zeros(2), 2.0, 11
 
 
 def walks(rng: Rng) -> Cases:
     # Each rate is in units of the sharpest curvature, so the walk at 2.5 diverges. None is long enough to arrive.
-    plans = [(0.3, 4), (0.8, 2), (0.5, 1), (0.4, 3), (2.5, 5), (0.2, 6), (0.1, 15)]
+    plans = [(0.3, 4), (0.8, 2), (0.5, 1), (0.4, 3), (2.5, 5), (0.2, 6), (0.1, 15), (0.6, 2)]
     for (X, y, theta), (rate, steps) in zip(fits(rng), plans, strict=True):
         yield X, y, theta, float(rate / np.linalg.norm(X, 2) ** 2), steps
+    yield runaway(rng)
 
 
 def single_examples(rng: Rng) -> Cases:
     for X, y, theta in fits(rng):
         yield X[0], y[0], theta, rng.uniform(0.05, 0.4)
+    # A small error still moves θ, and a step that overshoots is still taken.
+    yield np.array([1.0, rng.integers(5, 10)]), rng.integers(1, 10) / 1e5, np.zeros(2), 0.5
 
 
 @question(inputs=fits, examples=EXAMPLES)
@@ -164,6 +176,16 @@ def gradient_not_reset(X: Matrix, y: Vector, theta: Vector, alpha: float, steps:
     return theta
 
 
+@gradient_descent.bug
+def stopped_early(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Vector:
+    """Your walk stops when the gradient is small. A small gradient can grow again: how many steps are asked for?"""
+    for _ in range(steps):
+        if np.linalg.norm(gradient(X, y, theta)) < 1e-6:
+            break
+        theta = theta - alpha * gradient(X, y, theta)
+    return theta
+
+
 WRONG_STEPS = {
     "uphill": (lambda X, y, theta, alpha, steps: gradient_descent(X, y, theta, -alpha, steps),
         "You step uphill, so the cost rises. Check the sign of the step, and the order of the subtraction in the "
@@ -243,8 +265,9 @@ lms_step.bug_table(
 
 def stochastic_walks(rng: Rng) -> Cases:
     # Whole passes, part of a pass, and passes that end part of the way through.
-    for (X, y, theta), steps in zip(fits(rng), [8, 5, 7, 6, 1, 3, 4], strict=True):
+    for (X, y, theta), steps in zip(fits(rng), [8, 5, 7, 6, 1, 3, 4, 5], strict=True):
         yield X, y, theta, float(rng.uniform(0.3, 0.7) / np.max(np.sum(X**2, axis=1))), steps
+    yield runaway(rng)
 
 
 @question(inputs=stochastic_walks, examples=[(*example, 0.05, 4) for example in EXAMPLES], uses=[lms_step])

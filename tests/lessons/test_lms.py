@@ -1,10 +1,11 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
-from overlooking import lucky, lucky_rows
+from overlooking import keys, lucky, lucky_rows
 from references import reference
-from scipy.optimize import approx_fprime, minimize_scalar
+from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LinearRegression, SGDRegressor
 from sklearn.metrics import mean_squared_error
 from support import scores_for
@@ -14,7 +15,10 @@ WORKED = np.array([[1, 1], [1, 2], [1, 3]]), np.array([2, 4, 5])
 
 
 def slopes(X, y, theta):
-    return approx_fprime(theta, lambda t: len(y) * mean_squared_error(y, X @ t) / 2, 1e-7)
+    """Central differences are exact on a quadratic, so the nudge can be of the size of the data."""
+    h = max(abs(theta).max(), abs(y).max())
+    costs = [[len(y) * mean_squared_error(y, X @ (theta + s * e)) / 2 for e in np.eye(len(theta))] for s in (h, -h)]
+    return np.subtract(*costs) / (2 * h)
 
 
 def test_the_worked_example():
@@ -122,6 +126,53 @@ def test_no_example_step_or_column_can_be_overlooked():
     assert lucky_rows("lms", "fastest_rate", "X") == {}
     assert lucky("lms", "fastest_rate", lambda some: lambda X: 2 / (some(c(X)).min() + c(X).max())) == {}
     assert lucky("lms", "fastest_rate", lambda some: lambda X: 2 / (c(X).min() + some(c(X)).max())) == {}
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
+    return X[np.sort(rows)], y[np.sort(rows)]
+
+
+def batch_until(stop):
+    def walk(X, y, theta, alpha, steps):
+        for _ in range(steps):
+            if stop(g := lesson.gradient(X, y, theta)):
+                break
+            theta = theta - alpha * g
+        return theta
+
+    return walk
+
+
+def stochastic_until(stop):
+    def walk(X, y, theta, alpha, steps):
+        for i in np.arange(steps) % len(y):
+            if stop(error := y[i] - X[i] @ theta):
+                break
+            theta = theta + alpha * error * X[i]
+        return theta
+
+    return walk
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("gradient", lambda X, y, theta: lesson.gradient(*distinct(X, y), theta)),
+        ("gradient", lambda *case: np.clip(lesson.gradient(*case), -1e4, 1e4)),
+        ("gradient_descent", lambda X, y, *rest: lesson.gradient_descent(*distinct(X, y), *rest)),
+        ("gradient_descent", batch_until(lambda g: np.allclose(g, 0))),
+        ("gradient_descent", batch_until(lambda g: abs(g).max() > 1e6)),
+        ("lms_step", lambda x, y, theta, alpha: theta + alpha * np.clip(y - theta @ x, -1e4, 1e4) * x),
+        ("lms_step", lambda x, y, theta, alpha: lesson.lms_step(x, y, theta, alpha * (abs(y - theta @ x) > 1e-4))),
+        ("lms_step", lambda x, y, theta, alpha: lesson.lms_step(x, y, theta, min(alpha, 2 / (x @ x)))),
+        ("stochastic_descent", lambda X, y, *rest: lesson.stochastic_descent(*distinct(X, y), *rest)),
+        ("stochastic_descent", stochastic_until(lambda error: error == 0)),
+        ("stochastic_descent", stochastic_until(lambda error: 0 < abs(error) < 1e-8)),
+    ],
+)
+def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("lms", question))
 
 
 def test_small_edits_lose_marks():
