@@ -134,6 +134,11 @@ def design(rng: Rng, n: int, columns: int, gap: float = 1) -> Matrix:
             return X
 
 
+def in_small_units(rng: Rng) -> Matrix:
+    """The eigenvalues of XᵀX are tiny, so that a floor or a term added for safety shows. One row is repeated."""
+    return (rng.integers(1, 4, size=(3, 2)) + 4 * np.eye(3, 2))[[0, 1, 2, 0]] / 1e5
+
+
 def matrices(rng: Rng) -> Cases:
     for n, columns, gap in [(6, 2, 1), (8, 3, 0.1), (3, 3, 1), (2, 2, 1), (12, 5, 1), (9, 4, 0.3)]:
         yield (design(rng, n, columns, gap),)
@@ -141,6 +146,9 @@ def matrices(rng: Rng) -> Cases:
     # np.linalg.eig leaves the eigenvalues of a diagonal matrix in place, so each extreme takes each position in turn.
     for shift in range(4):
         yield (np.diag(np.roll([2, rng.uniform(5, 6), 1, 3], shift)),)
+    yield (in_small_units(rng),)
+    # κ is over a million here, which is large but far from singular.
+    yield (np.array([[1, 1], [1, 1 + rng.integers(20, 40) / 1e4]]),)
 
 
 @question(inputs=matrices, examples=[(X,) for X, _y, _penalty in EXAMPLES])
@@ -221,6 +229,7 @@ def penalised_fits(rng: Rng) -> Cases:
     # Singular without the penalty: a copied column, and more columns than rows.
     yield design(rng, 5, 2)[:, [0, 1, 1]], rng.normal(1, 2, size=5), 0.5
     yield rng.normal(size=(1, 3)), rng.normal(1, 2, size=1), 2.0
+    yield in_small_units(rng), rng.integers(1, 10, size=3)[[0, 1, 2, 0]].astype(float), rng.integers(1, 10) / 1e9
 
 
 @question(inputs=penalised_fits, examples=EXAMPLES)

@@ -1,7 +1,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.linalg import lstsq, svdvals
 from scipy.spatial.distance import pdist
@@ -86,6 +88,30 @@ def test_degenerate_matrices_do_not():
 
 def test_each_right_weight_earns_its_share_and_any_valid_matrix_its_marks():
     assert scores(shaken=[3, 10], unsuspected=(1000 * np.eye(4) - 249).tolist()) == [1, 3]
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
+    return X[np.sort(rows)], y[np.sort(rows)]
+
+
+def eigenvalues(X):
+    return np.linalg.eigvalsh(X.T @ X)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("condition_number", lambda X: eigenvalues(X)[-1] / max(eigenvalues(X)[0], 1e-8)),
+        ("condition_number", lambda X: min(lesson.condition_number(X), 1e6)),
+        ("condition_number", lambda X: lesson.condition_number(np.unique(X, axis=0))),
+        ("ridge", lambda X, y, penalty: lesson.ridge(*distinct(X, y), penalty)),
+        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, max(penalty, 1e-8))),
+        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, 0 if np.isclose(penalty, 0) else penalty)),
+    ],
+)
+def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("collinearity", question))
 
 
 def test_small_edits_lose_marks():
