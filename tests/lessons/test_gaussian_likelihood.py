@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import minimize
 from scipy.stats import norm
@@ -57,12 +57,49 @@ def test_the_most_likely_fit_agrees_with_scikit_learn_and_maximises_the_likeliho
     for X, y, sigma in lesson.cases("most_likely_fit"):
         theta = lesson.most_likely_fit(X, y, sigma)
         assert np.allclose(theta, LinearRegression(fit_intercept=False).fit(X, y, sample_weight=sigma**-2).coef_)
-        found = minimize(lambda t, X, y, sigma: -by_scipy(X, y, t, sigma), 0 * theta, args=(X, y, sigma)).x
+        found = minimize(
+            lambda t, X, y, sigma: -by_scipy(X, y, t, sigma), 0 * theta, (X, y, sigma), jac="3-point", tol=1e-9
+        ).x
         assert np.allclose(theta, found, atol=1e-4)
 
 
 def test_no_example_can_be_overlooked():
     assert lucky_rows("gaussian_likelihood", "most_likely_fit", "X y sigma") == {}
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
+    return X[np.sort(rows)], y[np.sort(rows)]
+
+
+def with_a_ridge(X, y, sigma):
+    A = X / sigma[:, None]
+    return np.linalg.solve(A.T @ A + 1e-6 * np.eye(X.shape[1]), A.T @ (y / sigma))
+
+
+def on_distinct_rows(X, y, sigma):
+    rows, y = distinct(np.column_stack([X, sigma]), y)
+    return lesson.most_likely_fit(rows[:, :-1], y, rows[:, -1])
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("density", lambda r, sigma: lesson.density(r, sigma + 1e-6)),
+        ("density", lambda r, sigma: lesson.density(np.clip(r, -5 * sigma, 5 * sigma), sigma)),
+        ("cost", lambda X, y, theta: round(lesson.cost(X, y, theta), 4)),
+        ("cost", lambda X, y, theta: lesson.cost(*distinct(X, y), theta)),
+        ("cost", lambda X, y, theta: np.sum(np.clip(y - X @ theta, -1000, 1000) ** 2) / 2),
+        ("log_likelihood", lambda X, y, *rest: lesson.log_likelihood(*distinct(X, y), *rest)),
+        ("log_likelihood", lambda X, y, theta, sigma: lesson.log_likelihood(X, y, theta, np.sqrt(sigma**2 + 1e-8))),
+        ("log_likelihood", lambda X, y, theta, sigma: np.log(lesson.density(y - X @ theta, sigma).clip(1e-15)).sum()),
+        ("most_likely_fit", lambda X, y, sigma: lesson.weighted(X, y, 1 / (sigma**2 + 1e-8))),
+        ("most_likely_fit", with_a_ridge),
+        ("most_likely_fit", on_distinct_rows),
+    ],
+)
+def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("gaussian_likelihood", question))
 
 
 def test_small_edits_lose_marks():
