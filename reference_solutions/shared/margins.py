@@ -16,8 +16,10 @@ def labelled_points(rng: Rng) -> Cases:
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
     # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
     edge = rng.integers(2, 9)
-    X = edge + np.array([[2], [0.5], [0.25], [0], [-1.5], [-2], [0.75]])
-    yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
+    x, y = [2, 0.5, 0.25, 0, -1.5, -2, 0.75], [1.0, 1, 1, -1, 1, -1, -1]
+    # A repeated point is only just inside, and one lies far out on each side, so nothing may be rounded or capped.
+    x, y = [*x, 0.4999, 0.4999, -900, 900], [*y, 1, 1, 1, 1]
+    yield np.round(edge + np.array(x)[:, None], 4), np.array(y), np.array([2.0]), -2.0 * edge
 
 
 @question(inputs=labelled_points, examples=EXAMPLES)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
@@ -79,6 +80,19 @@ def test_any_upset_passes_and_near_misses_do_not(pairs, marks):
 )
 def test_a_constant_guess_earns_less_than_half(question, guess, marks):
     assert scores_for("slack", **{question: guess}) == pytest.approx([marks])
+
+
+NEAR_MISSES = {
+    "scores: clipped": lambda *line: np.clip(lesson.scores(*line), -1000, None),
+    "scores: capped": lambda *line: np.minimum(lesson.scores(*line), 1000),
+    "slack: capped": lambda *line: np.minimum(lesson.slack(*line), 1000),
+    "slack: nearly 1": lambda *line: lesson.slack(*line) * (lesson.scores(*line) < 0.999),
+}
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES)
+def test_a_cap_or_a_loose_comparison_fails_on_every_secret(miss):
+    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("slack", miss.split(":")[0]))
 
 
 def test_small_edits_lose_marks():
