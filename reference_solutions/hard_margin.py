@@ -34,7 +34,7 @@ def streets(rng: Rng) -> Cases:
         ([12], 2, 9),
         ([9, 10, 11, 12, 9], 1, 8),
         ([2, 4, 6, 2], 1, -10),
-        ([4, 3, 1 - 2**-10, 5], 2, 7),  # one point just inside
+        ([4, 3, 1 - 2**-14, 5], 2, 7),  # one point just inside
         ([2, 3, 0], 3, -5),  # on the boundary
         ([2, 3, 1.5, -4], 4, 6),  # well clear of the street, but on the wrong side
         ([0.5, 2, 6], 1, -4),
@@ -53,6 +53,9 @@ def directions(rng: Rng) -> Cases:
         yield (rng.uniform(0.2, 3, size=d) * np.resize([1, -1], d),)
     yield (-rng.uniform(0.1, 0.6, size=1),)
     yield (np.array([0, rng.uniform(3, 9)]),)
+    # A very wide street and a very narrow one show any floor or cap. An entry is repeated, and counts each time.
+    for size in (rng.integers(20, 46) / 10_000, rng.integers(200, 900)):
+        yield (size * np.array([1.0, -1, 1]),)
 
 
 four_scores = scores.by_hand(on=FOUR, by_entry=True)
@@ -267,6 +270,10 @@ def split_by_a_direction(rng: Rng) -> Cases:
         X += np.outer(along - X @ w, w) / (w @ w)
         order = np.roll(np.arange(len(y)), [0, -1, 0, -1, 0, -5][shift])
         yield X[order], y[order], w
+    # The classes almost touch, and then they lie far apart, so w must be stretched a lot, and then shrunk.
+    for gap in (rng.integers(5, 9) / 1000, rng.integers(10, 20)):
+        X = rng.integers(1, 20) / 4 + gap * np.array([[1.0], [0], [1], [-1]])
+        yield X.round(3), np.array([1.0, -1, 1, -1]), np.ones(1)
 
 
 def with_edges(w: Vector, high: float, low: float) -> Line:

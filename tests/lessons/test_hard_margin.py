@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import linprog
 from sklearn.metrics import hinge_loss
@@ -93,6 +93,29 @@ def test_in_the_best_direction_the_widest_street_is_the_svm():
 
 def test_the_widest_street_overlooks_no_point():
     assert lucky_rows("hard_margin", "widest_street", "X y") == {}
+
+
+def with_gap(changed):
+    def widest_street(X, y, w):
+        high, low = lesson.nearest(X, y, w)
+        return 2 * w / changed(high - low), -(high + low) / changed(high - low)
+
+    return widest_street
+
+
+NEAR_MISSES = {
+    "is_feasible: nearly 1": lambda *line: lesson.scores(*line).min() >= 0.9999,
+    "margin_width: floor": lambda theta: 2 / max(np.linalg.norm(theta), 0.01),
+    "margin_width: cap": lambda theta: 2 / min(np.linalg.norm(theta), 100),
+    "margin_width: distinct entries": lambda theta: 2 / np.linalg.norm(np.unique(theta)),
+    "widest_street: floor": with_gap(lambda gap: max(gap, 0.01)),
+    "widest_street: never shrunk": with_gap(lambda gap: min(gap, 2)),
+}
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES)
+def test_a_guard_or_a_loose_comparison_fails_on_every_secret(miss):
+    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("hard_margin", miss.split(":")[0]))
 
 
 def test_small_edits_lose_marks():
