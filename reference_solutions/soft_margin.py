@@ -28,10 +28,14 @@ def lines(rng: Rng) -> Cases:
     yield X, np.array([1.0, 1, 1, -1, 1, -1, -1]), np.array([2.0]), -2.0 * edge
     # Nothing is owed.
     yield edge + np.array([[1.0], [-2]]), np.array([1.0, -1]), np.array([3.0]), -3.0 * edge
+    # A point that is only just inside owes a little, and owes it again when it is repeated.
+    yield np.round(edge + np.array([[0.9999], [-1.0001], [0.9999]]), 4), np.array([1.0, -1, 1]), np.ones(1), -1.0 * edge
+    # Slack has no upper limit.
+    yield rng.integers(1000, 9000, size=(2, 1)).astype(float), np.array([-1.0, 1]), np.array([0.5]), 1.0 * edge
 
 
 def priced_lines(rng: Rng) -> Cases:
-    for line, C in zip(lines(rng), [0.1, 10.0, 2.5, 1.0, 4.0, 0.5, 3.0, 100.0], strict=True):
+    for line, C in zip(lines(rng), [0.1, 10.0, 2.5, 1.0, 4.0, 0.5, 3.0, 100.0, 5000.0, 0.0005], strict=True):
         yield *line, C
 
 
@@ -51,6 +55,12 @@ def rival_lines(rng: Rng) -> Cases:
     # The best line comes first.
     scales = np.array([1.0, 4, 2])
     yield X, y, scales[:, None], -centre * scales, 0.75
+    # The wider line comes first in a tie, and then second. Last, the later line wins by a hair.
+    for scales, C in zip(np.array([[0.5, 1], [1, 0.5], [0.5, 1]]), [0.75, 0.75, 0.7500001], strict=True):
+        yield X, y, scales[:, None], -centre * scales, C
+    # One point far on the wrong side decides, as long as its slack is charged in full.
+    scales = np.array([1, 0.5])
+    yield centre + np.array([[-1], [1], [-900]]), y[1:], scales[:, None], -centre * scales, 2.0
     # The lines differ only in θ₀, the last is best, and every bill is large.
     X = centre + np.array([[-1], [1]])
     yield X, y[1:3], np.full((3, 1), 60.0), -60 * (centre + np.array([3, -2, 0])), 2.0
@@ -362,7 +372,7 @@ def descend(X: Matrix, y: Vector, C: float, rates: Vector, derivatives: Callable
 
 
 def runs(rng: Rng) -> Cases:
-    """No score comes near the corner at 1, so finite differences find the same slopes."""
+    """No score comes within 0.0005 of the corner at 1, so finite differences find the same slopes."""
     for n, d, steps in [(5, 2, 1), (1, 3, 3), (3, 3, 5), (7, 1, 8), (9, 2, 8), (6, 4, 6)]:
         while True:
             y = rng.permutation(np.resize([-1.0, 1], n)) * rng.choice([-1, 1])
@@ -371,6 +381,11 @@ def runs(rng: Rng) -> Cases:
             if all(abs(y * (X @ theta + theta0) - 1).min() > 0.005 for theta, theta0 in descend(X, y, C, rates)):
                 yield X, y, C, rates
                 break
+    # A steep first step raises J and leaves nothing owed, and the next barely moves. The descent must still go on.
+    X = rng.integers(20, 60) * np.array([[1.0], [-1], [1]])
+    yield X, np.array([1.0, -1, 1]), 2.0, np.array([0.25, 1e-9, 0.5])
+    # The scores are just below 1 after one step, and just above it after two.
+    yield np.array([[1.0], [-1]]), np.array([1.0, -1]), 1.0, np.array([0.4995, 0.002, rng.integers(100, 400) / 1000])
 
 
 @question(
@@ -454,6 +469,13 @@ train.mistake_table(
     one_step=(lambda X, y, C, rates: train(X, y, C, rates[:1]),
         "Only the first step is taken. Is your `return` inside the loop?"),
 )  # fmt: skip
+
+
+@train.mistake
+def stopped_early(X: Matrix, y: Vector, C: float, rates: Vector) -> Line:
+    """You stop as soon as no point owes anything. J still has a slope there, and every rate gets its step."""
+    path = descend(X, y, C, rates)
+    return next((line for line in path if total_slack(X, y, *line) == 0), path[-1])
 
 
 @train.mistake

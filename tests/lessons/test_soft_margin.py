@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from sklearn.metrics import hinge_loss
@@ -80,6 +80,41 @@ def test_a_long_run_ends_at_the_line_of_scikit_learn():
 @pytest.mark.parametrize("rows", ["X y", "rates"])
 def test_training_overlooks_no_point_and_no_step(rows):
     assert lucky_rows("soft_margin", "train", rows) == {}
+
+
+def clipped_slopes(*case):
+    return [np.clip(slope, -100, 100) for slope in lesson.slopes(*case)]
+
+
+def until(stops):
+    def train(X, y, C, rates):
+        path = lesson.descend(X, y, C, rates)
+        bills = [lesson.objective(X, y, *line, C) for line in path]
+        return next((path[t] for t in range(1, len(path)) if stops(bills[t - 1], bills[t])), path[-1])
+
+    return train
+
+
+NEAR_MISSES = {
+    "total_slack: distinct": lambda *line: np.unique(lesson.slacks(*line)).sum(),
+    "total_slack: nearly 1": lambda *line: sum(xi for xi in lesson.slacks(*line) if xi > 0.001),
+    "total_slack: capped": lambda *line: np.minimum(lesson.slacks(*line), 100).sum(),
+    "objective: price clipped": lambda *case: lesson.objective(*case[:-1], np.clip(case[-1], 0.001, 1000)),
+    "best_line: truncated": lambda *case: lesson.bills(*case).astype(int).argmin(),
+    "best_line: rounded": lambda *case: lesson.bills(*case).round(6).argmin(),
+    "best_line: tie to the widest": lambda *case: np.lexsort([(case[2] ** 2).sum(axis=1), lesson.bills(*case)])[0],
+    "best_line: tie to the narrowest": lambda *case: np.lexsort([-(case[2] ** 2).sum(axis=1), lesson.bills(*case)])[0],
+    "train: below 0.99": lambda *case: lesson.pulled_below(0.99, *case),
+    "train: below 1.01": lambda *case: lesson.pulled_below(1.01, *case),
+    "train: slopes clipped": lambda *case: lesson.descend(*case, clipped_slopes)[-1],
+    "train: until a rise": until(lambda old, new: new > old),
+    "train: until settled": until(lambda old, new: abs(new - old) < 1e-4),
+}
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES)
+def test_a_shortcut_or_a_loose_comparison_fails_on_every_secret(miss):
+    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("soft_margin", miss.split(":")[0]))
 
 
 def test_small_edits_lose_marks():
