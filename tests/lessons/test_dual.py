@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import exercise, keys, lucky_rows
 from references import reference
 from scipy.linalg import null_space
 from sklearn.metrics import hinge_loss
@@ -104,6 +104,42 @@ def test_the_hidden_points_exist_and_have_that_width():
 )
 def test_a_slip_by_hand_costs_once(lam, theta, values, marks):
     assert scores_for("dual", best_lam=lam, best_theta=theta, best_values=values) == marks
+
+
+def allowing(below=0, above=0, low=-1e-9, high=1e-9):
+    return lambda y, lam, C: lam.min() >= -below and lam.max() <= C + above and low <= lam @ y <= high
+
+
+def climbing(allowed, gain=0):
+    def climb(G, y, C, nudges):
+        return lesson.keeping(G, y, nudges, lambda tried, new, old: allowed(y, tried, C) and new > old + gain)
+
+    return climb
+
+
+NEAR_MISSES = {
+    "weights: small ones dropped": lambda X, y, lam: lesson.weights(X, y, lam * (lam > 1e-6)),
+    "dual_objective: sizes": lambda G, y, lam: abs(lam).sum() - lesson.double_sum(G, y, lam) / 2,
+    "dual_objective: distinct": lambda G, y, lam: np.unique(lam).sum() - lesson.double_sum(G, y, lam) / 2,
+    "dual_objective: never positive": lambda *case: -abs(lesson.dual_objective(*case)),
+    "is_allowed: below 0": allowing(below=1e-12),
+    "is_allowed: above C": allowing(above=1e-12),
+    "is_allowed: tight sum": allowing(low=-1e-10, high=1e-10),
+    "climb: below 0": climbing(allowing(below=1e-12)),
+    "climb: above C": climbing(allowing(above=1e-12)),
+    "climb: any negative sum": climbing(allowing(low=-np.inf)),
+    "climb: any positive sum": climbing(allowing(high=np.inf)),
+    "climb: exact sum": climbing(allowing(low=0, high=0)),
+    "climb: loose sum": climbing(allowing(low=-1e-8, high=1e-8)),
+    "climb: clearly higher": climbing(allowing(), gain=1e-6),
+}
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES)
+def test_a_lost_sign_or_a_loose_comparison_fails_in_practice_and_on_every_secret(miss):
+    question = miss.split(":")[0]
+    for key in [exercise("dual").practice(question), *keys("dual", question)]:
+        assert not key.passes(key.run(NEAR_MISSES[miss]))
 
 
 def test_small_edits_lose_marks():
