@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import exercise
+from overlooking import exercise, keys
 from references import reference
 from sklearn.svm import SVC
 
@@ -119,6 +119,23 @@ def test_own_numbers_obey_the_kkt_conditions_and_no_mistake_is_right():
 def test_own_numbers_never_change():
     numbers = [np.asarray(part).tolist() for part in lesson.own("my_theta0", " S001")]
     assert numbers == [[[6.0, 4.0], [2.0, 3.0], [2.5, 3.5]], [1, -1, -1], [0.0, 2.5, 3.0], [3, 2], 3]
+
+
+def averaging(chosen):
+    return lambda X, y, lam, theta, C, tol: chosen(y - X @ theta, lam, C, tol).mean()
+
+
+NEAR_MISSES = {
+    "groups: around C": lambda lam, C, tol: lesson.named(lam <= tol, abs(lam - C) <= tol),
+    "intercept: around 0": averaging(lambda v, lam, C, tol: v[(abs(lam) > tol) & (lam < C - tol)]),
+    "intercept: around C": averaging(lambda v, lam, C, tol: v[(lam > tol) & (abs(lam - C) > tol)]),
+    "intercept: distinct": averaging(lambda v, *multipliers: np.unique(v[lesson.is_free(*multipliers)])),
+}
+
+
+@pytest.mark.parametrize("miss", NEAR_MISSES)
+def test_a_two_sided_test_or_a_dropped_repeat_fails_on_every_secret(miss):
+    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("support_vectors", miss.split(":")[0]))
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty slice")
