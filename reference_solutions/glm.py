@@ -17,14 +17,18 @@ WITH_RATES = [(*SMALL[0], np.array([0.1, 0.05])), (*SMALL[1], np.array([0.05, 0.
 def natural_parameters(rng: Rng) -> Cases:
     for n in (1, 3, 8):
         yield (rng.uniform(-4, 4, size=n),)
-    yield (rng.permutation([-30, 0, rng.uniform(5, 9), 30]),)
+    # Just beyond ±10, a is near its asymptotes, but can still be told from them.
+    yield (rng.permutation([-30, -rng.uniform(10, 10.5), 0, rng.uniform(5, 9), rng.uniform(10, 10.5), 30]),)
 
 
 def counts(rng: Rng, n: int, d: int) -> tuple[Matrix, Vector]:
+    X = np.column_stack([np.ones(n), rng.uniform(-1.5, 1.5, size=(n, d))])
     y = rng.integers(2, 9, size=n).astype(float)
     if n > 2:
         y[rng.integers(n)] = 0
-    return np.column_stack([np.ones(n), rng.uniform(-1.5, 1.5, size=(n, d))]), y
+    if n > 5:  # An example that occurs twice counts twice.
+        X, y = X[np.r_[:n, 1]], y[np.r_[:n, 1]]
+    return X, y
 
 
 def counts_and_theta(rng: Rng) -> Cases:
@@ -32,11 +36,24 @@ def counts_and_theta(rng: Rng) -> Cases:
         yield *counts(rng, n, d), rng.normal(scale=0.5, size=d + 1)
     X, y = counts(rng, 4, 1)
     yield X, y + rng.integers(200, 300), np.array([5.5, rng.uniform(0.1, 0.2)])
+    # The means are so small that a floor under them, or under η, changes their logarithms.
+    yield *counts(rng, 2, 1), np.array([-25, rng.uniform(0.5, 1)]).round(2)
+
+
+def also_a_large_mean(rng: Rng) -> Cases:
+    yield from counts_and_theta(rng)
+    # A cap on η shows here. The log-likelihood is spared this case, in which p(y) itself underflows.
+    yield *counts(rng, 1, 1), np.array([33, rng.uniform(0.5, 1)]).round(2)
 
 
 def counts_and_rates(rng: Rng) -> Cases:
     for n, d, steps in [(6, 1, 4), (3, 2, 1), (1, 1, 3), (5, 3, 12)]:
         yield *counts(rng, n, d), rng.uniform(0.01, 0.04, size=steps) / n
+    # The first step overshoots and lowers the log-likelihood. It is taken all the same.
+    X, y = counts(rng, 2, 1)
+    yield X / [1, 2], y, np.array([rng.uniform(4, 4.5) / np.sum(y - 1), 0.001]).round(3)
+    # The gradient is tiny, yet at these rates each step counts.
+    yield np.array([[1, 0], [1, rng.integers(50, 90) / 1e8]]), np.array([0.0, 2]), np.full(2, rng.integers(20, 40) / 2)
 
 
 @by_hand(decimals=2, by_entry=True)
@@ -151,7 +168,7 @@ poisson_log_likelihood.mistake_table(
 )  # fmt: skip
 
 
-@question(inputs=counts_and_theta, examples=AT_A_THETA)
+@question(inputs=also_a_large_mean, examples=AT_A_THETA)
 def poisson_gradient(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return X.T @ (y - np.exp(X @ theta))
 

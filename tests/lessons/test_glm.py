@@ -1,7 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy import stats
 from scipy.optimize import approx_fprime
@@ -49,6 +51,45 @@ def test_the_fit_and_the_two_groups_agree_with_scikit_learn():
 )
 def test_overlooking_items_loses_marks(name, rows):
     assert lucky_rows("glm", name, rows) == {}
+
+
+def ascent(X, y, rates, takes):
+    """Gradient ascent that takes only the steps that `takes(gradient, gain)` allows."""
+    theta = np.zeros(X.shape[1])
+    for alpha in rates:
+        slope = lesson.poisson_gradient(X, y, theta)
+        before, after = (lesson.poisson_log_likelihood(X, y, t) for t in (theta, theta + alpha * slope))
+        theta = theta + alpha * slope * takes(slope, after - before)
+    return theta
+
+
+def distinct(X, y):
+    rows = np.unique(np.c_[X, y], axis=0, return_index=True)[1]
+    return X[rows], y[rows]
+
+
+def with_logarithm(log, X, y, theta):
+    mean = np.exp(X @ theta)
+    return np.sum(y * log(mean) - mean - lesson.log_factorials(y))
+
+
+WRONG = {
+    "bernoulli_a: zero below": lambda eta: np.where(eta < -10, 0, lesson.bernoulli_a(eta)),
+    "bernoulli_a: eta above": lambda eta: np.where(eta > 10, eta, lesson.bernoulli_a(eta)),
+    "poisson_log_likelihood: added": partial(with_logarithm, lambda mean: np.log(mean + 1e-10)),
+    "poisson_log_likelihood: clipped": partial(with_logarithm, lambda mean: np.log(mean).clip(-20, 20)),
+    "poisson_log_likelihood: distinct rows": lambda X, y, t: lesson.poisson_log_likelihood(*distinct(X, y), t),
+    "poisson_gradient: clipped": lambda X, y, t: X.T @ (y - np.exp(np.clip(X @ t, -30, 30))),
+    "poisson_gradient: distinct rows": lambda X, y, t: lesson.poisson_gradient(*distinct(X, y), t),
+    "fit_poisson: small gradient": partial(ascent, takes=lambda slope, _: np.linalg.norm(slope) > 1e-6),
+    "fit_poisson: bad step refused": partial(ascent, takes=lambda _, gain: gain > -1e-6),
+    "fit_poisson: distinct rows": lambda X, y, rates: lesson.fit_poisson(*distinct(X, y), rates),
+}
+
+
+@pytest.mark.parametrize("slip", WRONG)
+def test_guards_and_shortcuts_lose_marks(slip):
+    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("glm", slip.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():
