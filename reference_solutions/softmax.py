@@ -23,6 +23,8 @@ def rows_of_scores(rng: Rng) -> Cases:
     yield (rng.normal(size=(3, 4)) + rng.permutation([-3000, 0, 3000])[:, None],)
     yield (rng.normal(size=(3, 3)) + 4000 * np.eye(3) - 2000,)
     yield (np.full((2, 4), rng.normal()),)
+    # Several scores lie far above their row's mean, where clipping would make them equal.
+    yield (rng.permutation([[4990, 4990, -4990], [4990, 4000, -4990]], axis=1) + rng.uniform(-3, 3, (2, 3)).round(1),)
 
 
 def labelled(rng: Rng, n: int, d: int, k: int) -> tuple[Matrix, Matrix]:
@@ -32,6 +34,9 @@ def labelled(rng: Rng, n: int, d: int, k: int) -> tuple[Matrix, Matrix]:
 def labels_and_theta(rng: Rng) -> Cases:
     for n, d, k in [(5, 1, 3), (3, 2, 3), (1, 2, 4), (7, 3, 2)]:
         yield *labelled(rng, n, d, k), rng.normal(size=(d + 1, k))
+    # One example occurs twice. The scores are large enough to be clipped, and too small to overflow.
+    X, Y = labelled(rng, 2, 1, 3)
+    yield X[[0, 1, 0]], Y[[0, 1, 0]], rng.normal(size=(2, 3)).round(1) + np.array([[120], [0]])
 
 
 def also_far_apart(rng: Rng) -> Cases:
@@ -44,6 +49,11 @@ def also_far_apart(rng: Rng) -> Cases:
 def labels_and_rates(rng: Rng) -> Cases:
     for n, d, k, steps in [(5, 1, 3, 3), (3, 2, 3, 1), (1, 2, 4, 2), (6, 3, 2, 8)]:
         yield *labelled(rng, n, d, k), rng.uniform(0.1, 0.6, size=steps) / n
+    # One point has both labels, so the first step overshoots and lowers the log-likelihood. It is taken all the same.
+    X = np.tile([1, round(rng.uniform(0.2, 1), 2)], (3, 1))
+    yield X, np.eye(2)[[0, 1, 0]], np.array([rng.uniform(4, 6), 0.3]).round(1)
+    # The gradient is tiny, yet at these rates each step counts.
+    yield np.array([[1, 0], [1, rng.integers(60, 99) / 1e8]]), np.eye(2), np.full(2, rng.integers(40, 80) / 2)
 
 
 def two_columns(rng: Rng) -> Cases:
@@ -56,6 +66,8 @@ def one_row(rng: Rng) -> Cases:
         yield (rng.normal(size=k),)
     yield (rng.normal(size=4) + 2000,)
     yield (rng.normal(size=3) - 2000,)
+    # Two scores lie far above the mean, where clipping would make them equal.
+    yield (rng.permutation([3000, 3000 + rng.uniform(0.5, 2), -3000]).round(1),)
 
 
 @by_hand(decimals=3, by_entry=True)

@@ -1,7 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, log_softmax, softmax
@@ -64,6 +66,42 @@ def test_only_true_counterexamples_pass(scores, refutes):
 )
 def test_overlooking_items_loses_marks(name, rows):
     assert lucky_rows("softmax", name, rows) == {}
+
+
+def ascent(X, Y, rates, takes):
+    """Gradient ascent that takes only the steps that `takes(gradient, gain)` allows."""
+    theta = np.zeros((X.shape[1], Y.shape[1]))
+    for alpha in rates:
+        slope = lesson.gradient(X, Y, theta)
+        before, after = (lesson.log_likelihood(X, Y, t) for t in (theta, theta + alpha * slope))
+        theta = theta + alpha * slope * takes(slope, after - before)
+    return theta
+
+
+def distinct(X, Y):
+    rows = np.unique(np.c_[X, Y], axis=0, return_index=True)[1]
+    return X[rows], Y[rows]
+
+
+def centred_and_clipped(Z):
+    return np.clip(Z - Z.mean(axis=-1, keepdims=True), -700, 700)
+
+
+WRONG = {
+    "softmax: clipped": lambda Z: lesson.softmax(centred_and_clipped(Z)),
+    "jacobian: clipped": lambda z: lesson.jacobian(centred_and_clipped(z)),
+    "log_likelihood: distinct rows": lambda X, Y, Theta: lesson.log_likelihood(*distinct(X, Y), Theta),
+    "gradient: clipped": lambda X, Y, Theta: X.T @ (Y - lesson.softmax(np.clip(X @ Theta, -100, 100))),
+    "gradient: distinct rows": lambda X, Y, Theta: lesson.gradient(*distinct(X, Y), Theta),
+    "fit_softmax: small gradient": partial(ascent, takes=lambda slope, _: np.linalg.norm(slope) > 1e-6),
+    "fit_softmax: bad step refused": partial(ascent, takes=lambda _, gain: gain > -1e-6),
+    "fit_softmax: distinct rows": lambda X, Y, rates: lesson.fit_softmax(*distinct(X, Y), rates),
+}
+
+
+@pytest.mark.parametrize("slip", WRONG)
+def test_guards_and_shortcuts_lose_marks(slip):
+    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("softmax", slip.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():
