@@ -21,6 +21,10 @@ def samples(rng: Rng) -> Cases:
     for n0, n1, d in [(5, 3, 2), (4, 9, 3), (2, 5, 1), (1, 3, 4), (6, 1, 2), (4, 4, 2)]:
         y = rng.permutation(np.repeat([0.0, 1], [n0, n1]))
         yield rng.normal(size=(len(y), d)) + rng.normal(size=d) + np.outer(y, rng.normal(1, 2, size=d)), y
+    # The labels are sorted, each way round. A row occurs twice, and the second feature has small units.
+    X, y = (rng.normal(size=(4, 2)).round(2) / [1, 1e4])[[0, 0, 1, 2, 3]], np.array([1.0, 1, 1, 0, 0])
+    yield X, y
+    yield X, 1 - y
 
 
 def models(rng: Rng) -> Cases:
@@ -28,11 +32,14 @@ def models(rng: Rng) -> Cases:
         A = rng.normal(size=(d, d))
         phi = 0.5 + rng.choice([-1, 1]) * rng.uniform(0.1, 0.45)
         yield float(phi), rng.normal(size=d), rng.normal(1, 1, size=d), A @ A.T + 0.5 * np.eye(d)
+    # Class 1 is very rare and the variances are small, so a floor under φ or a ridge on Σ changes the result.
+    mu0, mu1 = rng.uniform(0.03, 0.1, size=(2, 2)).round(3) * [[-1], [1]]
+    yield rng.integers(2, 9) / 1e7, mu0, mu1, (np.eye(2) * 4 + rng.integers(1, 4)) / 1e3
 
 
 def queries(rng: Rng) -> Cases:
-    for n, (phi, mu0, mu1, Sigma) in zip((6, 3, 4, 1), models(rng), strict=True):
-        yield rng.normal(0, 2, size=(n, len(mu0))), phi, mu0, mu1, Sigma
+    for n, spread, (phi, mu0, mu1, Sigma) in zip((6, 3, 4, 1, 2), (2, 2, 2, 2, 0.1), models(rng), strict=True):
+        yield rng.normal(0, spread, size=(n, len(mu0))), phi, mu0, mu1, Sigma
 
 
 def residuals(X: Matrix, y: Vector) -> Matrix:
@@ -97,7 +104,8 @@ class_estimates.mistake_table(
 )  # fmt: skip
 
 
-@question(inputs=samples, examples=SAMPLES, uses=[class_estimates])
+# The usual tolerance would hide a ridge of 1e-6 on any input.
+@question(inputs=samples, examples=SAMPLES, uses=[class_estimates], tolerance=1e-9)
 def shared_covariance(X: Matrix, y: Vector) -> Matrix:
     R = residuals(X, y)
     return R.T @ R / len(y)
@@ -132,6 +140,8 @@ shared_covariance.mistake_table(
         "Each class has an equal say, however few points it has. Count the terms of ℓ."),
     diagonal_only=(lambda shared_covariance: np.diag(np.diag(shared_covariance)),
         "Only the diagonal is filled, so your features cannot vary together."),
+    ridge=(lambda shared_covariance: shared_covariance + 1e-6 * np.eye(len(shared_covariance)),
+        "Your variances are a little too large. Does your derivation add anything to the diagonal?"),
 )  # fmt: skip
 
 

@@ -78,5 +78,43 @@ def test_a_loop_over_some_of_the_rows_loses_marks(part):
         assert not any(key.passes(key.run(answer)) for key in keys("gda", question)), question
 
 
+def distinct(X, y):
+    rows = np.unique(X, axis=0, return_index=True)[1]
+    return X[rows], y[rows]
+
+
+def swapped_if_sorted(X, y):
+    phi, *means = lesson.class_estimates(X, y)
+    return phi, *(means[::-1] if np.all(np.diff(y) <= 0) else means)
+
+
+def ridged(Sigma):
+    return Sigma + 1e-6 * np.eye(len(Sigma))
+
+
+WRONG = {
+    "class_estimates: ones first": swapped_if_sorted,
+    "class_estimates: distinct rows": lambda X, y: lesson.class_estimates(*distinct(X, y)),
+    "shared_covariance: distinct rows": lambda X, y: lesson.shared_covariance(*distinct(X, y)),
+    "log_odds: ridge": lambda *case: lesson.log_odds(*case[:-1], ridged(case[-1])),
+    "log_odds: floor": lambda X, phi, *clouds: lesson.log_odds(X, max(phi, 1e-6), *clouds),
+    "logistic_form: ridge": lambda *case: lesson.logistic_form(*case[:-1], ridged(case[-1])),
+    "logistic_form: floor": lambda phi, *clouds: lesson.logistic_form(max(phi, 1e-6), *clouds),
+}
+
+
+@pytest.mark.parametrize("slip", WRONG)
+def test_guards_and_shortcuts_lose_marks(slip):
+    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("gda", slip.partition(":")[0]))
+
+
+def test_a_ratio_of_densities_keeps_its_marks():
+    def odds(X, phi, mu0, mu1, Sigma):
+        zero, one = (multivariate_normal(mu, Sigma).pdf(X) for mu in (mu0, mu1))
+        return np.log(phi * one / ((1 - phi) * zero))
+
+    assert all(key.passes(key.run(odds)) for key in keys("gda", "log_odds"))
+
+
 def test_small_edits_lose_marks():
     assert surviving_edits("gda") == set()
