@@ -20,7 +20,8 @@ def tallies(rng: Rng) -> Cases:
         counts = np.r_[0.0, rng.integers(1, 12, size=k - 1)]
         yield rng.permutation(counts), rng.uniform(0.2, 3)
     yield rng.integers(1, 4, size=4) + np.array([0.0, 3, 6, 9]), 1.0
-    yield np.zeros(rng.integers(2, 8)), rng.uniform(0.2, 3)
+    # With no counts and a small α, anything else that is added to the total shows.
+    yield np.zeros(rng.integers(2, 8)), rng.integers(10, 90) / 1e6
 
 
 def mailboxes(rng: Rng) -> Cases:
@@ -30,6 +31,8 @@ def mailboxes(rng: Rng) -> Cases:
         if d > 4:  # a word that never occurs, and one that always does
             X[:, rng.choice(d, 2, replace=False)] = [0, 1]
         yield X, y, 1.0 if d == 4 else rng.uniform(0.2, 3)
+    # A small α leaves probabilities close to 0 and 1, where clipping shows.
+    yield rng.permutation([[0.0, 1], [0, 1], [1, 1]]), np.array([0.0, 1, 0]), rng.integers(10, 90) / 1e6
 
 
 def models(rng: Rng) -> Cases:
@@ -38,12 +41,24 @@ def models(rng: Rng) -> Cases:
         yield float(phi), rng.uniform(0.05, 0.95, size=d), rng.uniform(0.05, 0.95, size=d)
 
 
+def also_rare_words(rng: Rng) -> Cases:
+    yield from models(rng)
+    # One word is very rare in class 0 and the other all but certain in class 1, so clipping changes their weights.
+    rare, usual = rng.integers(2, 9) / 1e7, rng.uniform(0.2, 0.8, size=3).round(2)
+    yield float(usual[0]), np.array([rare, usual[1]]), np.array([usual[2], 1 - rare])
+
+
 def queries(rng: Rng) -> Cases:
     for n, (phi, p0, p1) in zip((5, 6, 4, 1), models(rng), strict=True):
         X = rng.integers(2, size=(n, len(p0))).astype(float)
         if n > 1:  # an empty message, and one with every word
             X[rng.choice(n, 2, replace=False)] = [[0], [1]]
         yield X, phi, p0, p1
+    # Clipping at either end changes these probabilities. The last word offsets the tiny prior, so the calls are close.
+    low, high = rng.integers(1, 4, size=3), rng.integers(5, 10, size=3)
+    p0 = np.array([low[0] / 1e20, 1 - low[1] / 1e13, low[2] / 1e13])
+    p1 = np.array([high[0] / 1e20, 1 - high[1] / 1e13, high[2] / 10])
+    yield np.array([[1.0, 1, 1], [0, 0, 1]]), rng.integers(1, 4) / 1e13, p0, p1
     # Half of the words all but rule out each class. Two messages have log-odds beyond ±710, where exp overflows.
     # The third has every word: both of its products underflow, and yet it is a close call.
     half = rng.permutation(np.repeat([0.0, 1], 50))
@@ -265,7 +280,7 @@ copies.mistake_table(
 )  # fmt: skip
 
 
-@question(inputs=models, examples=MODELS, uses=[log_joint])
+@question(inputs=also_rare_words, examples=MODELS, uses=[log_joint])
 def linear_form(phi: float, p0: Vector, p1: Vector) -> Vector:
     absent = np.log((1 - p1) / (1 - p0))
     return np.r_[np.log(phi / (1 - phi)) + absent.sum(), np.log(p1 / p0) - absent]
