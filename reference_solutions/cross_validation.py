@@ -65,6 +65,9 @@ def two_tables(rng: Rng) -> Cases:
         rows = rng.normal(size=(m, d))
         rows[0] += 9 * (-1) ** n
         yield rng.normal(size=(n, d)), rows
+    # One feature has tiny units, and the other varies little for its size. Neither is constant.
+    table = np.array([rng.permutation(9)[:5] / 1e6, rng.permutation(9)[:5] + 1e6]).T
+    yield table[:3], table[3:]
 
 
 @question(inputs=two_tables, examples=[(np.array([[1.0, 10], [3, 50], [2, 20]]), np.array([[2.0, 60], [0, 20]]))])
@@ -109,6 +112,9 @@ def folded(rng: Rng, n: int, d: int, k: int) -> tuple[Matrix, Vector, Vector]:
 def folded_data(rng: Rng) -> Cases:
     for n, d, k in [(11, 2, 3), (4, 1, 4), (7, 3, 2)]:
         yield *folded(rng, n, d, k), rng.uniform(0.2, 0.6)
+    # The first example occurs twice, and the feature has tiny units.
+    X, y, rows = rng.permutation(9)[:5, None] / 1e6, rng.permutation(9)[:5] / 2, [0, 1, 2, 3, 4, 0]
+    yield X[rows], y[rows], np.arange(6.0) % 3, round(rng.uniform(0.2, 0.6), 2)
 
 
 def residuals(X: Matrix, y: Vector, train: Vector, held: Vector, width: float) -> Vector:
@@ -171,6 +177,12 @@ def searches(rng: Rng) -> Cases:
     # With targets of zero, all widths tie exactly, in any order of summation.
     X, y, fold = folded(rng, 5, 1, 2)
     yield X, np.zeros_like(y), fold, np.array([0.4, 2, 0.1, 0.8]) * rng.uniform(0.8, 1.2)
+    # From either end of these widths, the error rises before it falls to its lowest.
+    X, fold = np.c_[[0.0, 5, 7, 8, 14, 19]] + rng.integers(20), np.arange(6.0) % 2
+    y, widths = np.array([2.0, 4, 9, 8, 4, 3]) * rng.integers(1, 9), np.array([0.02, 0.15, 0.3, 1.2, 4])
+    yield X, y, fold, (widths * rng.uniform(0.98, 1.02)).round(3)
+    # On a straight line the narrowest of these wins. It leads in the tenth digit, which is far more than rounding.
+    yield X, X[:, 0] / 1000, fold, np.array([2.0, 1, 4]) * rng.integers(250, 350)
 
 
 @question(inputs=searches, examples=[(*SMALL, np.array([2.0, 0.1, 0.5]))], uses=[cv_error])
@@ -194,6 +206,13 @@ def widest_first(X: Matrix, y: Vector, fold: Vector, widths: Vector) -> list[flo
     ordered = np.sort(widths)[::-1]
     errors = [cv_error(X, y, fold, width) for width in ordered]
     return [ordered[np.argmin(errors)], min(errors)]
+
+
+@best_width.mistake
+def close_for_equal(X: Matrix, y: Vector, fold: Vector, widths: Vector) -> list[float]:
+    """You take errors that are merely close for a tie. Read the rule for ties again."""
+    errors = np.array([cv_error(X, y, fold, width) for width in widths])
+    return [widths[np.isclose(errors, errors.min())].max(), errors.min()]
 
 
 best_width.mistake_table(
@@ -258,6 +277,9 @@ def contests(rng: Rng) -> Cases:
         yield weights / weights.sum(), m
     rare = rng.uniform(0.001, 0.002)
     yield np.array([0, rare, 0, 0.5 - rare, 0.5]), int(rng.integers(500, 1001))
+    # Among so many classifiers, even a chance of less than one in a million counts.
+    tiny = rng.integers(2, 9)
+    yield np.array([tiny, 6e6 - tiny, 4e6]) / 1e7, int(rng.integers(500, 1001))
 
 
 @question(inputs=contests, examples=[(np.array([0.25, 0.5, 0.25]), 2), (np.array([0.1, 0.2, 0.3, 0.4]), 1)])

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -79,6 +80,48 @@ def test_overlooked_items_lose_marks(part):
     }
     for question, answer in answers.items():
         assert not any(key.passes(key.run(answer)) for key in keys("cross_validation", question)), question
+
+
+def until_it_rises(X, y, fold, widths, order):
+    best = 0, np.inf
+    for width in order(widths):
+        error = lesson.cv_error(X, y, fold, width)
+        if error > best[1]:
+            break
+        best = max(width, best[0]) if error == best[1] else width, error
+    return best
+
+
+def on_distinct_rows(X, y, fold, width):
+    rows = np.unique(X, axis=0, return_index=True)[1]
+    return lesson.cv_error(X[rows], y[rows], fold[rows], width)
+
+
+def unless_nearly_constant(train, rows):
+    return lesson.rescale(train, rows) * ~np.isclose(train.min(axis=0), train.max(axis=0))
+
+
+WRONG = {
+    "rescale: added": lambda train, rows: (rows - train.min(axis=0)) / (np.ptp(train, axis=0) + 1e-8),
+    "rescale: nearly constant": unless_nearly_constant,
+    "cv_error: distinct rows": on_distinct_rows,
+    "best_width: first dip as listed": partial(until_it_rises, order=list),
+    "best_width: first dip from below": partial(until_it_rises, order=sorted),
+    "best_width: first dip from above": partial(until_it_rises, order=partial(sorted, reverse=True)),
+    "winner_errors: small chances dropped": lambda chances, m: lesson.winner_errors(chances.round(5), m),
+}
+
+
+@pytest.mark.parametrize("slip", WRONG)
+def test_guards_and_shortcuts_lose_marks(slip):
+    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("cross_validation", slip.partition(":")[0]))
+
+
+def test_the_near_tie_is_far_wider_than_rounding():
+    for key in keys("cross_validation", "best_width"):
+        *data, widths = key.cases[-1]
+        lowest, second, _ = (lesson.cv_error(*data, width) for width in sorted(widths))
+        assert 1e-11 < second / lowest - 1 < 1e-8
 
 
 def test_small_edits_lose_marks():
