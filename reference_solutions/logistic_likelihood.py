@@ -21,7 +21,7 @@ TEN_AT_ZERO = np.ones((10, 1)), np.repeat([1, 0], [7, 3]), np.zeros(1)
 def some_scores(rng: Rng) -> Cases:
     for n in [3, 8, 1, 2, 5]:
         yield (rng.uniform(0.3, 6, size=n) * np.resize([-1, 1], n),)
-    yield (np.array([0.0, 1, -2, rng.integers(3, 8)]),)
+    yield (np.array([0.0, 15, 1, -2, -15, rng.integers(3, 8)]),)
 
 
 # This lesson's sigmoid need not take a single number.
@@ -137,7 +137,7 @@ def functions_and_steps(rng: Rng) -> Cases:
     """Most steps are large, so that a one-sided difference, or a step of the student's own, shows."""
     for f, size, eps in [(ripple, 2, 0.5), (ripple, 4, 0.25), (ripple, 1, 0.75), (bowl, 3, 0.1), (ripple, 3, 1e-4)]:
         yield f, rng.uniform(-1, 1, size=size), eps
-    yield ripple, np.array([0.0, rng.integers(2, 4)]), 0.5
+    yield ripple, np.array([0.0, rng.integers(2, 4), 0]), 0.5
 
 
 def directions(theta: Vector) -> Matrix:
@@ -235,6 +235,8 @@ def with_flips(rng: Rng) -> Cases:
     for case in labelled_examples(rng):
         yield *case, rng.uniform(0.05, 0.4)
     yield *next(iter(labelled_examples(rng))), 0.0
+    # Even rare flips matter to an example that is confidently wrong, and so does a constant added to its denominator.
+    yield np.array([[1, rng.uniform(2.1, 2.25)]]), np.zeros(1), np.array([1.0, 2]), 0.0005
 
 
 def chain(X: Matrix, y: Vector, q: Vector, slope: Vector | float) -> Vector:

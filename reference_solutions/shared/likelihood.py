@@ -19,14 +19,29 @@ EXAMPLES = [
 ]
 
 
+def sure_and_right(rng: Rng, n: int, score: float) -> tuple[Matrix, Vector, Vector]:
+    """Each example's score is a little beyond ±`score`, on the side of its label."""
+    y = rng.permutation(np.resize([0.0, 1], n))
+    x = (2 * y - 1) * (score + rng.uniform(0, 0.4, size=n).round(2))
+    return np.column_stack([np.ones(n), x]), y, np.array([0.0, 1])
+
+
 def labelled_examples(rng: Rng) -> Cases:
-    """Scores stay within ±5.5, where a small constant inside a logarithm does no harm."""
+    """Scores on the wrong side stay within ±5.5, where a small constant inside a logarithm does no harm."""
     for n, d in [(7, 1), (5, 2), (2, 4), (4, 3), (12, 3)]:
         X, theta = np.column_stack([np.ones(n), rng.normal(size=(n, d))]), rng.normal(size=d + 1)
         yield X, rng.permutation(np.resize([0.0, 1], n)), theta * rng.uniform(1, 5) / abs(X @ theta).max()
-    # One example alone, and confidently wrong. Then one label alone, with every score exactly 0.
+    # One example alone, and confidently wrong. Then one label alone, with every score exactly 0 and a row repeated.
     yield np.array([[1, rng.uniform(2.1, 2.25)]]), np.zeros(1), np.array([1.0, 2])
-    yield np.column_stack([np.ones(3), rng.uniform(-2, 2, size=3)]), np.ones(3), np.zeros(2)
+    yield np.column_stack([np.ones(3), rng.uniform(-2, 2, size=2)[[0, 1, 0]]]), np.ones(3), np.zeros(2)
+    # These errors are tiny, so a clip of the scores or of h shows.
+    yield sure_and_right(rng, 2, 12)
+
+
+def with_near_certainty(rng: Rng) -> Cases:
+    yield from labelled_examples(rng)
+    # A guard of 1e-6 adds up to more than the tolerance over these examples, and one of 1e-7 does not.
+    yield sure_and_right(rng, 24, 14.5)
 
 
 def log_probabilities(X: Matrix, y: Vector, theta: Vector) -> Vector:
@@ -34,7 +49,7 @@ def log_probabilities(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return y * np.log(h) + (1 - y) * np.log(1 - h)
 
 
-@question(inputs=labelled_examples, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
+@question(inputs=with_near_certainty, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
 def log_likelihood(X: Matrix, y: Vector, theta: Vector) -> float:
     return log_probabilities(X, y, theta).sum()
 

@@ -1,8 +1,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
@@ -83,6 +84,35 @@ def test_the_noisy_gradient_agrees_with_finite_differences():
 
 def test_the_noisy_gradient_needs_every_example():
     assert lucky_rows("logistic_likelihood", "noisy_gradient", "X y") == {}
+
+
+@pytest.mark.parametrize(("guard", "harmless"), [(1e-4, False), (1e-6, False), (1e-7, True), (1e-12, True)])
+def test_only_a_guard_that_changes_the_log_likelihood_loses_marks(guard, harmless):
+    def clipped(X, y, theta):
+        return np.log(np.clip(expit((2 * y - 1) * (X @ theta)), guard, 1 - guard)).sum()
+
+    def added(X, y, theta):
+        return np.log(expit((2 * y - 1) * (X @ theta)) + guard).sum()
+
+    for key in keys("logistic_likelihood", "log_likelihood"):
+        assert key.passes(key.run(clipped)) == key.passes(key.run(added)) == harmless
+
+
+def padded_denominator(X, y, theta, flip):
+    q = lesson.recorded(X, theta, flip)
+    return X.T @ ((y - q) * (1 - 2 * flip) * lesson.steepness(X, theta) / (q * (1 - q) + 1e-6))
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("sigmoid", lambda z: expit(np.clip(z, -10, 10))),
+        ("noisy_gradient", padded_denominator),
+        ("noisy_gradient", lambda X, y, theta, flip: lesson.noisy_gradient(X, y, theta, flip * (flip > 1e-3))),
+    ],
+)
+def test_guards_and_shortcuts_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("logistic_likelihood", name))
 
 
 def test_small_edits_lose_marks():
