@@ -17,6 +17,7 @@ from .shared.likelihood import (
     log_likelihood,
     log_probabilities,
     sigmoid,
+    sure_and_right,
     unsigned_errors,
     weight_by_weight,
     zero_term_lost,
@@ -26,9 +27,15 @@ START = np.array([[1, 2], [1, -1]]), np.array([1, 0]), np.zeros(2)
 STEP = *START, 0.5
 
 
+def too_fast(rng: Rng) -> tuple[Matrix, Vector, Vector, float]:
+    """This rate is too large: ℓ falls, and the step is taken all the same."""
+    return np.array([[1, rng.uniform(1.8, 2)], [1, 2]]), np.array([1.0, 0]), rng.uniform(0.1, 0.3, size=2), 1.5
+
+
 def with_rates(rng: Rng) -> Cases:
     for case in labelled_examples(rng):
         yield *case, rng.uniform(0.1, 0.8)
+    yield too_fast(rng)
 
 
 first_gradient = gradient.by_hand(decimals=3, on=START, by_entry=True)
@@ -245,8 +252,10 @@ def short_climbs(rng: Rng) -> Cases:
     for n, d, steps in [(3, 2, 4), (4, 1, 1), (2, 3, 0)]:
         X = np.column_stack([np.ones(n), rng.uniform(-2, 2, size=(n, d))])
         yield X, rng.permutation(np.resize([0.0, 1], n)), rng.uniform(-1, 1, size=d + 1), rng.uniform(0.1, 0.4), steps
-    # This rate is too large: ℓ falls, and the climb goes on.
-    yield np.array([[1, rng.uniform(1.8, 2)], [1, 2]]), np.array([1.0, 0]), rng.uniform(0.1, 0.3, size=2), 1.5, 2
+    # Every step is taken, whether the gradient is tiny or exactly 0, and even if ℓ falls.
+    yield *sure_and_right(rng, 2, 12), 0.5, 1
+    yield np.tile([1.0, rng.integers(1, 9)], (2, 1)), np.array([1.0, 0]), np.zeros(2), 0.25, 1
+    yield *too_fast(rng), 2
 
 
 @question(inputs=short_climbs, examples=[(*EXAMPLES[0], 0.1, 2)], uses=[ascent_step])
@@ -272,6 +281,12 @@ def copying_each_row(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: i
         theta += alpha * np.array(weight_by_weight(X, y, theta))
         path.append(list(theta))
     return path
+
+
+@climb.bug
+def stops_at_the_top(X: Matrix, y: Vector, theta: Vector, alpha: float, steps: int) -> Matrix:
+    """Your climb stops early when the gradient is tiny. How many steps does the question ask for?"""
+    return climb(X, y, theta, alpha, steps if np.linalg.norm(gradient(X, y, theta)) > 1e-6 else 0)
 
 
 climb.bug_table(

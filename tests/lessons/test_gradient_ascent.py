@@ -157,5 +157,37 @@ def test_what_is_no_counterexample_earns_nothing(x, y):
     assert lost(stuck=np.column_stack([x, y]).tolist()) == {"stuck": 3}
 
 
+def only_uphill(X, y, theta, alpha):
+    new = lesson.ascent_step(X, y, theta, alpha)
+    return new if lesson.log_likelihood(X, y, new) >= lesson.log_likelihood(X, y, theta) else theta
+
+
+def only_when_steep(X, y, theta, alpha):
+    return lesson.ascent_step(X, y, theta, alpha * (np.linalg.norm(lesson.gradient(X, y, theta)) > 1e-3))
+
+
+def resting_when_flat(X, y, theta, alpha, steps):
+    return lesson.climb(X, y, theta, alpha * (np.linalg.norm(lesson.gradient(X, y, theta)) > 1e-3), steps)
+
+
+def distinct_rows(X, y, theta):
+    rows = np.unique(np.column_stack([X, y]), axis=0)
+    return lesson.gradient(rows[:, :-1], rows[:, -1], theta)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("gradient", lambda X, y, theta: X.T @ (y - expit(np.clip(X @ theta, -10, 10)))),
+        ("gradient", distinct_rows),
+        ("ascent_step", only_uphill),
+        ("ascent_step", only_when_steep),
+        ("climb", resting_when_flat),
+    ],
+)
+def test_guards_and_shortcuts_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("gradient_ascent", name))
+
+
 def test_small_edits_lose_marks():
     assert surviving_edits("gradient_ascent") == set()
