@@ -23,6 +23,10 @@ def single_examples(rng: Rng) -> Cases:
     # An example that is already right still moves the weights, and so does one with a score of exactly 0.
     yield np.array([1, rng.uniform(2, 3)]), 1, np.array([0.5, 1]), 0.75
     yield np.array([1, 0, rng.uniform(-3, -1)]), 0, np.zeros(3), 0.25
+    # A large feature makes even a tiny error count, and gives a large error a long step that must not be cut short.
+    x = np.array([1, round(rng.uniform(28, 29), 1)])
+    yield x, 1, np.array([0, 0.5]), 0.75
+    yield x, 0, np.array([0, 0.5]), 0.02
 
 
 @question(inputs=single_examples, examples=EXAMPLES, uses=[sigmoid])

@@ -1,7 +1,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.special import expit
 from sklearn.linear_model import SGDClassifier, SGDRegressor
@@ -80,6 +82,22 @@ def test_the_recovered_example_gives_the_update_in_scikit_learn():
     *features, y, alpha = answer = lesson.answer("recovered")
     assert answer.round(2).tolist() == [2, -3, 0, 0.38]
     assert np.allclose(library_update(np.append(1, features), int(y), before, alpha), after)
+
+
+@pytest.mark.parametrize(
+    "pull",
+    [
+        lambda x, y, z: (y - expit(z)) * x * (abs(y - expit(z)) > 1e-6),
+        lambda x, y, z: (y - expit(np.clip(z, -10, 10))) * x,
+        lambda x, y, z: np.clip((y - expit(z)) * x, -10, 10),
+    ],
+    ids=["small error skipped", "score clipped", "gradient clipped"],
+)
+def test_guards_and_shortcuts_lose_marks(pull):
+    def update(x, y, theta, alpha):
+        return theta + alpha * pull(x, y, theta @ x)
+
+    assert not any(key.passes(key.run(update)) for key in keys("single_update", "update"))
 
 
 def test_small_edits_lose_marks():
