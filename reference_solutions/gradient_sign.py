@@ -20,13 +20,19 @@ def predicted_examples(rng: Rng) -> Cases:
         features = rng.uniform(0.2, 3, size=d) * rng.permutation(np.resize([-1, 1], d))
         yield np.append(1, features), y, rng.uniform(low, low + 0.3)
     # Only a feature of exactly 0 leaves its weight alone: a tiny feature or a tiny error does not.
-    yield np.append(1, rng.permutation([0, 0.01, -0.01, 2])), 1, 0.999
-    yield np.append(1, rng.permutation([0, 0.5, -1.5])), 0, 0.5
+    yield np.append(1, rng.permutation([0, 0.01, -0.01, 20])), 1, 0.99999
+    yield np.append(1, rng.permutation([0, 0.5, -1.5, 0.5])), 0, 0.5
 
 
 def with_rates(rng: Rng) -> Cases:
     for case in predicted_examples(rng):
         yield *case, rng.uniform(0.1, 0.8)
+
+
+def with_tiny_moves(rng: Rng) -> Cases:
+    yield from predicted_examples(rng)
+    # Any move counts, so no tolerance may hide these features, this error or their products.
+    yield np.append(1, rng.permutation([0, 1e-16, -1e-16, 2])), 0, 1e-16
 
 
 def words(amounts: Vector) -> list[str]:
@@ -131,7 +137,7 @@ changes.mistake_table(
     h_minus_y=(lambda x, y, h, alpha: alpha * (h - y) * x,
         "Every change is reversed, so the prediction would move away from the label. Check the order in the error."),
     feature_sign_ignored=(lambda x, y, h, alpha: changes(abs(x), y, h, alpha),
-        "Weights with a negative feature move the same way as the rest. Keep the sign of xⱼ."),
+        "You moved the weights with a negative feature the same way as the rest. Keep the sign of xⱼ."),
     sizes_only=(lambda changes: abs(changes),
         "The sizes are right, but no change is negative. Both the error and the feature have a sign."),
     features_ignored=(lambda x, y, h, alpha: changes(np.ones_like(x), y, h, alpha),
@@ -169,7 +175,7 @@ changes.bug_table(
 )  # fmt: skip
 
 
-@question(inputs=predicted_examples, examples=EXAMPLES, uses=[changes])
+@question(inputs=with_tiny_moves, examples=EXAMPLES, uses=[changes])
 def directions(x: Vector, y: int, h: float) -> Vector:
     return np.sign((y - h) * x)
 
@@ -200,7 +206,7 @@ directions.mistake_table(
     h_minus_y=(lambda x, y, h: np.sign((h - y) * x),
         "Every direction is reversed. Check the order of the subtraction in the error."),
     feature_sign_ignored=(lambda x, y, h: directions(abs(x), y, h),
-        "Weights with a negative feature move the same way as the rest. Keep the sign of xⱼ."),
+        "You moved the weights with a negative feature the same way as the rest. Keep the sign of xⱼ."),
     features_ignored=(lambda x, y, h: directions(np.ones_like(x), y, h),
         "Every weight gets the sign of the error. Its own feature has a say too."),
     error_only=(lambda y, h: np.sign(y - h),
@@ -227,6 +233,8 @@ directions.mistake_table(
 )  # fmt: skip
 
 directions.bug_table(
+    nearly_zero=(lambda directions, x, y, h: np.where(np.isclose((y - h) * x, 0), 0, directions),
+        "Tiny changes are taken for 0, as `np.isclose` takes them. Any move counts, however small."),
     feature_size_kept=(lambda x, y, h: np.sign(y - h) * x,
         "You took the sign of the error, but kept the size of each feature. Only +1, −1 and 0 should come back."),
     in_words=(lambda x, y, h: moves(x, y, h),

@@ -1,7 +1,9 @@
 from functools import partial
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit, log_expit, logit
@@ -76,6 +78,19 @@ def test_the_harmful_size_is_where_a_search_first_finds_harm():
     assert all(
         least_change(sign * (threshold + 0.005)) < 0 < least_change(sign * (threshold - 0.005)) for sign in (1, -1)
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("changes", lambda x, y, h, alpha: alpha * (y - np.clip(h, 1e-4, 1 - 1e-4)) * x),
+        ("changes", lambda x, y, h, alpha: alpha * (y - h) * x * (abs(y - h) > 1e-4)),
+        ("directions", lambda x, y, h: np.sign((y - h) * x) * (abs(x) > 1e-15)),
+        ("directions", lambda x, y, h: np.sign((y - h) * x) * (abs(y - h) > 1e-15)),
+    ],
+)
+def test_guards_and_tolerances_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("gradient_sign", name))
 
 
 def test_small_edits_lose_marks():
