@@ -38,6 +38,9 @@ def points(rng: Rng) -> Cases:
     for others, d in [(3, 1), (1, 2), (6, 3), (3, 0)]:
         yield *data(rng, d + 1, others, d), rng.uniform(-0.6, 0.6, size=d + 1)
     yield rng.uniform(-0.2, 0.2, size=(2, 2)) * [0, 1] + [[1, -1], [1, 2]], np.array([0.0, 1]), np.zeros(2)
+    # From here the full step overshoots, and ℓ falls. One row is repeated, and the last score is beyond any mild clip.
+    X = np.column_stack([np.ones(6), [-1, 1, -1, 1, 1, 4.5]])
+    yield X, np.array([0.0, 1, 1, 0, 1, 1]), np.array([0, round(rng.uniform(2.8, 3), 2)])
 
 
 def unlabelled(rng: Rng) -> Cases:
@@ -46,12 +49,22 @@ def unlabelled(rng: Rng) -> Cases:
     yield np.array([[1, rng.uniform(2, 3)]]), np.array([1.0, -2])
 
 
+def at_the_tolerance(rng: Rng) -> Cases:
+    """The first gradient is (0, size), with no rounding, and its norm equals the tolerance."""
+    size, y = 2.0 ** rng.integers(-1, 3), rng.permutation([0.0, 1])
+    X = np.column_stack([np.ones(2), size * (2 * y - 1)])
+    yield X, y, size
+    # With each row repeated, the norm is just above this tolerance.
+    yield np.tile(X, (2, 1)), np.tile(y, 2), 2 * size - 1e-6
+
+
 def with_tolerances(rng: Rng) -> Cases:
     for others, d, tol in [(4, 1, 1e-7), (6, 2, 1e-3), (7, 3, 0.3), (3, 1, 50)]:
         yield *data(rng, d + 1, others, d), tol * rng.uniform(1, 2)
     # The first gradient is (1/2, 1/2): this tolerance tells its norm from its square and its largest entry.
     a = rng.uniform(2, 3)
     yield np.array([[1, -a], [1, 1], [1, -a]]), np.array([0.0, 1, 1]), rng.uniform(0.55, 0.65)
+    yield from at_the_tolerance(rng)
 
 
 def with_rates(rng: Rng) -> Cases:
@@ -60,6 +73,10 @@ def with_rates(rng: Rng) -> Cases:
         yield *data(rng, d + 1, others, d), alpha * rng.uniform(0.8, 1), tol
     a = rng.uniform(2, 3)
     yield np.array([[1, -a], [1, 1], [1, -a]]), np.array([0.0, 1, 1]), 0.25, rng.uniform(0.55, 0.65)
+    for X, y, tol in at_the_tolerance(rng):
+        yield X, y, 0.125, tol
+    # At this rate the first step lowers ℓ, and the ascent goes on.
+    yield np.ones((4, 1)), rng.permutation([0.0, 1, 1, 1]), round(rng.uniform(2.5, 2.7), 2), 0.4
 
 
 @question(inputs=points, examples=[(*SMALL, THETA)], uses=[sigmoid])
@@ -195,6 +212,8 @@ newton.mistake_table(
         "You take one more step after the gradient is small enough."),
     norm_squared=(lambda X, y, tol: newton(X, y, tol**0.5),
         "You compare the square of the norm with `tol`."),
+    goes_on_at_tol=(lambda X, y, tol: newton(X, y, np.nextafter(tol, 0)),
+        "You take another step when the norm equals `tol`. Read the test for stopping again."),
 )  # fmt: skip
 
 
@@ -228,6 +247,8 @@ ascent.mistake_table(
         "Your θ is right, but your count is one too high. The start is not a step."),
     mean=(lambda X, y, alpha, tol: ascent(X, y, alpha / len(y), tol),
         "You average over the examples, but ℓ is a sum."),
+    goes_on_at_tol=(lambda X, y, alpha, tol: ascent(X, y, alpha, np.nextafter(tol, 0)),
+        "You take another step when the norm equals `tol`. Read the test for stopping again."),
 )  # fmt: skip
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy import optimize
-from scipy.special import expit
+from scipy.special import expit, log_expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
@@ -73,9 +73,58 @@ def test_overlooking_items_loses_marks(name, rows):
     assert lucky_rows("newton", name, rows) == {}
 
 
+def height(X, y, theta):
+    return log_expit((2 * y - 1) * (X @ theta)).sum()
+
+
+def clipped_scores(X, y, theta):
+    return X.T @ (y - expit(np.clip(X @ theta, -10, 10)))
+
+
+def floored(X, theta):
+    return -(X.T * np.maximum(expit(X @ theta) * expit(-X @ theta), 1e-4)) @ X
+
+
+def halved(X, y, theta):
+    new = lesson.newton_step(X, y, theta)
+    return (theta + new) / 2 if height(X, y, new) < height(X, y, theta) else new
+
+
+def with_a_ridge(X, y, theta):
+    return theta - np.linalg.solve(lesson.hessian(X, theta) - 1e-6 * np.eye(len(theta)), lesson.gradient(X, y, theta))
+
+
+def only_uphill(X, y, alpha, tol):
+    start = np.zeros(X.shape[1])
+    falls = height(X, y, alpha * lesson.gradient(X, y, start)) < height(X, y, start)
+    return (start, 0) if falls else lesson.ascent(X, y, alpha, tol)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("gradient", clipped_scores),
+        ("hessian", floored),
+        ("newton_step", halved),
+        ("newton_step", with_a_ridge),
+        ("newton", lambda X, y, tol: lesson.newton(X, y, tol * (1 + 1e-5))),
+        ("ascent", lambda X, y, alpha, tol: lesson.ascent(X, y, alpha, tol * (1 + 1e-5))),
+        ("ascent", only_uphill),
+    ],
+)
+def test_guards_and_loose_tolerances_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("newton", name)[:50])
+
+
+@pytest.mark.parametrize(
+    "g", [expit, lambda z: (1 + np.tanh(z / 2)) / 2, lambda z: np.exp(log_expit(z)), lambda z: expit(z) + 1e-12]
+)
+def test_the_norm_equals_the_tolerance_however_the_sigmoid_is_written(g):
+    for seed in range(200):
+        X, y, tol = next(lesson.at_the_tolerance(np.random.default_rng(seed)))
+        errors = y - g(np.zeros(len(y)))
+        assert np.linalg.norm(X.T @ errors) == np.sqrt(sum(sum(errors[:, None] * X) ** 2)) == tol
+
+
 def test_small_edits_lose_marks():
-    # These differ only where a computed norm equals the tolerance to the last bit.
-    assert surviving_edits("newton") == {
-        "newton: while np.linalg.norm(gradient(X, y, theta)) >= tol:",
-        "ascent: if np.linalg.norm(slope) < tol:",
-    }
+    assert surviving_edits("newton") == set()
