@@ -13,6 +13,8 @@ def points(rng: Rng) -> Cases:
     for n in [5, 1, 2, 3, 9]:
         yield (rng.normal(scale=2, size=(n, 2)),)
     yield (np.array([[0.0, 0], [-1, 4], [2, 5], rng.integers(-9, -1, size=2)]),)
+    # A far point comes twice, and is neither clipped nor dropped.
+    yield (np.array([[300.0, -40], [0.01, 0.02], [300, -40]]) * rng.integers(2, 30),)
 
 
 def plane_of(centre: Vector, r: float, scale: float) -> tuple[Vector, float]:
@@ -24,6 +26,8 @@ def planes(rng: Rng) -> Cases:
         yield plane_of(rng.uniform(0.5, 3, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 4), scale)
     yield plane_of(np.zeros(2), rng.uniform(1.3, 4), 0.25)
     yield np.array([3.0, -5, 2]), -float(rng.integers(1, 9))
+    # A nearly upright plane cuts a huge circle, which a guard on the division by θ₃ would move.
+    yield np.array([rng.integers(2, 30), -5, 1e-4]), -2.0
 
 
 def points_and_planes(rng: Rng) -> Cases:
@@ -44,6 +48,8 @@ def points_and_planes(rng: Rng) -> Cases:
     yield np.array([[0.5, 0], [-3, 0], [1.5, 0], [0, 6]]), np.array([0.0, 0, 1]), -rng.uniform(3.5, 5)
     # With θ₃ = 0 the boundary is a straight line.
     yield np.array([[2.0, 1], [-1, 3], [0, -4], [rng.integers(3, 9), 0]]), np.array([1.0, -1, 0]), -1.0
+    # This circle passes through the origin, so f is tiny on either side of it, and rounding cannot change its sign.
+    yield np.array([[-1e-11, 0], [1e-11, 0], [-1e-11, 0]]), np.array([rng.integers(2, 30), 3.0, 1]), 0.0
 
 
 @question(inputs=points, examples=[(POINTS,), (POINTS[:2],)])
@@ -332,6 +338,8 @@ def arcs(rng: Rng) -> Cases:
         angle = rng.uniform(0, 2 * np.pi) + np.linspace(0, sweep, n)
         distance = r * (1 + noise * np.resize([-1, 1], n) * rng.uniform(0.5, 1, size=n))
         yield (rng.permutation(centre + distance[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])),)
+    # A point measured twice counts twice. Far from the origin, even a small ridge moves the circle.
+    yield (np.array([[0.0, 2], [3, 0], [-2, 0], [0, 2], [2, 3]]) + rng.integers(40, 70, size=2),)
 
 
 def plane_through(lifted: Matrix) -> tuple[Vector, float]:

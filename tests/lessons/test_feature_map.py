@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.optimize import least_squares, linprog
 from sklearn.datasets import make_circles
@@ -99,6 +99,27 @@ def test_the_fitted_circle_is_the_one_that_scipy_finds():
 
 def test_a_fit_that_overlooks_points_fails():
     assert lucky_rows("feature_map", "fit_circle", "X") == {}
+
+
+def fit_with_a_ridge(X):
+    A = np.column_stack([X, np.ones(len(X))])
+    a, b, theta0 = np.linalg.solve(A.T @ A + 1e-6 * np.eye(3), -A.T @ np.sum(X**2, axis=1))
+    return lesson.circle(np.array([a, b, 1]), theta0)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("phi", lambda X: lesson.phi(X.clip(-100, 100))),
+        ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-3)),
+        ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-9)),
+        ("circle", lambda theta, theta0: lesson.circle(theta + np.array([0, 0, 1e-8]), theta0)),
+        ("fit_circle", lambda X: lesson.fit_circle(np.unique(X, axis=0))),
+        ("fit_circle", fit_with_a_ridge),
+    ],
+)
+def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("feature_map", name))
 
 
 def test_small_edits_lose_marks():
