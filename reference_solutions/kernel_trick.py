@@ -94,6 +94,8 @@ def points_in_the_plane(rng: Rng) -> Cases:
     # The origin, an axis, and a perpendicular pair, whose terms must cancel.
     a, b = rng.integers(2, 6, size=2)
     yield (np.array([[a, -b], [0.0, 0], [0, b], [-a, -1], [1, a], [b, a]]),)
+    # A far point comes twice, and is neither clipped nor dropped.
+    yield (np.array([[30.0, 4], [0.5, 0.25], [30, 4]]) * rng.integers(2, 30),)
 
 
 def inner_products(features: Matrix) -> Matrix:
@@ -228,10 +230,13 @@ def pairs(rng: Rng) -> Cases:
     yield x, x.copy()
     a = float(rng.integers(1, 3))
     yield np.array([a, -1]), np.array([-1, a])  # The inner product is negative.
+    # The values are large, and a repeated coordinate counts each time.
+    yield np.array([400.0, 400, rng.integers(2, 99)]), np.array([-50.0, -50, 7])
 
 
 def pairs_and_powers(rng: Rng) -> Cases:
-    for (x, z), degree, c in zip(pairs(rng), [2, 3, 4, 1, 2, 2, 3], [1.5, 0.5, 2.0, 3.0, 0.0, 1.0, 0.25], strict=True):
+    degrees, constants = [2, 3, 4, 1, 2, 2, 3, 3], [1.5, 0.5, 2.0, 3.0, 0.0, 1.0, 0.25, 100.0]
+    for (x, z), degree, c in zip(pairs(rng), degrees, constants, strict=True):
         yield x, z, degree, c
 
 
@@ -331,6 +336,8 @@ def pairs_and_weights(rng: Rng) -> Cases:
     yield rng.uniform(0.5, 1.5, size=60), rng.uniform(-0.5, 1.5, size=60), rng.uniform(0.2, 0.4)
     # A coordinate of 0, and a kernel value below 0.
     yield np.array([rng.uniform(5, 9), 0, 2]), np.array([-1.0, 3, 1]), 0.5
+    # A repeated coordinate counts each time, and a small weight still matters beside large values.
+    yield np.array([4000.0, 4000, rng.integers(2, 99)]), np.array([5000.0, 5000, -700]), 0.001
 
 
 @question(inputs=pairs_and_weights, examples=[(*EXAMPLES[0], 3.0), (*EXAMPLES[1], 0.5)])

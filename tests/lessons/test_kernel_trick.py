@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from sklearn.metrics import pairwise
 from sklearn.preprocessing import PolynomialFeatures
@@ -52,6 +53,21 @@ def test_the_subset_kernel_needs_the_short_road_and_every_coordinate():
 def test_distant_points_have_perpendicular_features_of_length_one():
     assert np.allclose(pairwise.rbf_kernel([[0, 0], [30, 40]]), np.eye(2))
     assert lesson.far_apart() == "b"
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("phi", lambda X: lesson.phi(X).clip(-1000, 1000)),
+        ("linear_kernel", lambda x, z: np.unique(x * z).sum()),
+        ("polynomial_kernel", lambda *case: np.clip(lesson.polynomial_kernel(*case), -1e10, 1e10)),
+        ("rbf_kernel", lambda x, z, gamma: lesson.rbf_kernel(x, z, max(gamma, 1e-3))),
+        ("rbf_kernel", lambda x, z, gamma: np.exp(-gamma * (np.sum((x - z) ** 2) + 1e-8))),
+        ("subset_kernel", lambda x, z, a: np.prod(1 + a**2 * np.unique(x * z))),
+    ],
+)
+def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("kernel_trick", name))
 
 
 def test_small_edits_lose_marks():
