@@ -189,6 +189,8 @@ def candidates_and_points(rng: Rng) -> Cases:
     for kernel, n, d in [(fading, 4, 2), (lopsided, 3, 3), (lopsided, 2, 4), (fading, 1, 2), (lopsided, 5, 1)]:
         yield kernel, rng.uniform(0.2, 3, size=(n, d))
     yield neighbours, rng.permutation(3)[:, None] * np.array([0.75, 0.25])
+    # A candidate's values may be large or negative, and a repeated point keeps both of its rows.
+    yield lopsided, np.array([[-8.0, -4], [900, 20], [-8, -4]]) * rng.integers(2, 30)
 
 
 @question(
@@ -284,6 +286,9 @@ def square_matrices(rng: Rng) -> Cases:
         (with_eigenvalues(rng, -1e-11, u, 3),),  # negative, but within the tolerance
         (with_eigenvalues(rng, -1e-6, u, 3),),  # just beyond it
         (with_eigenvalues(rng, -1e-3, u, 3), 0.1),  # a tolerance of the caller's
+        (np.diag([1000 * a, -2e-9, b]),),  # a large eigenvalue does not widen the tolerance
+        (np.diag([a / 1000, -4e-10, b / 1000]),),  # nor do small ones narrow it
+        (np.diag([a, -1e-10, b]), 0.0),  # the caller may allow nothing
         (np.array([[a, a + b], [a + b, b]]),),  # positive entries, yet not PSD
         (u * (3 - 2 * np.eye(3)),),  # two negative eigenvalues, so a positive determinant
         (np.diag([0, -a]),),  # no leading minor is negative
@@ -439,6 +444,8 @@ def two_links(rng: Rng) -> Cases:
         yield tuple(signs * rng.permutation([rng.uniform(0.3, 0.5), rng.uniform(0.7, 0.8)]))
     p = rng.uniform(0.85, 0.95)
     yield from [(p, p), (p, -p), (0.0, rng.uniform(0.5, 0.8))]
+    # Two points that nearly coincide leave a narrow interval, which clipping p would widen.
+    yield 0.999, int(rng.integers(-60, 60)) / 100
 
 
 @question(inputs=two_links, examples=[(0.6, 0.28), (-0.8, 0.6)], tolerance=1e-3, uses=[is_psd])

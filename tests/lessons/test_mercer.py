@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.linalg import eigvals, issymmetric
 from scipy.spatial.distance import cdist
@@ -100,6 +101,21 @@ def test_a_search_for_the_third_entry_passes_if_it_is_fine_enough(steps, passes)
 
     key = open_exercise(Course(BANK), "mercer", "tests").key("third_range")
     assert key.passes(key.run(search)) == passes
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("gram_matrix", lambda kernel, X: abs(lesson.gram_matrix(kernel, X))),
+        ("is_psd", lambda K, tol=1e-9: lesson.is_psd(K, tol * max(1, np.linalg.norm(K, 2)))),
+        ("is_psd", lambda K, tol=1e-9: lesson.is_psd(K, tol * min(1, np.linalg.norm(K, 2)))),
+        ("is_psd", lambda K, tol=1e-9: lesson.is_psd(K, tol + 1e-8)),
+        ("is_psd", lambda K, tol=None: lesson.is_psd(K, tol or 1e-9)),
+        ("third_range", lambda p, q: lesson.third_range(min(p, 0.99), q)),
+    ],
+)
+def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("mercer", name))
 
 
 def test_small_edits_lose_marks():
