@@ -125,6 +125,12 @@ def machines(rng: Rng) -> Cases:
     # A row of new points across the boundary, which each slip with θ₀ moves by a different distance.
     X, X_new = np.array([[0.0], [3], [4]]), np.arange(0.25, 3, 0.25)[:, None]
     yield overlap, X, np.array([-1.0, 1, 1]), np.array([2, 1.5, 0.5]), -rng.uniform(0.8, 0.9), X_new
+    # Far from the training points, f is tiny but keeps its sign. A repeated point votes each time.
+    X, X_new = rng.integers(1, 30) + np.array([[[0.0], [0], [3]], [[-40], [43], [-40]]])
+    yield fading, X, np.array([-1.0, -1, 1]), np.array([150.0, 150, 300]), 0.0, X_new
+    # Large kernel values come with small multipliers, which are not silent.
+    X, X_new = 1e5 * rng.integers(2, 30) * np.array([[[1.0], [3]], [[4], [0]]])
+    yield overlap, X, np.array([-1.0, 1]), np.full(2, 2e-6), -0.5, X_new
 
 
 EXAMPLES = [
@@ -351,6 +357,9 @@ def trained_machines(rng: Rng) -> Cases:
             lam[rng.integers(1, 7)] = 0
         lam[y > 0] *= lam[y < 0].sum() / lam[y > 0].sum()
         yield rng.normal(size=(n, d)), y, lam, rng.uniform(0.5, 2) * rng.choice([-1, 1])
+    # Large points come with small multipliers, which are not silent. A repeated point votes each time.
+    X = np.array([[300.0, -100], [200, 500], [300, -100]]) * rng.integers(2, 30)
+    yield X, np.array([1.0, -1, 1]), np.array([2e-6, 4e-6, 2e-6]), 0.5
 
 
 @question(

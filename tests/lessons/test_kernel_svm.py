@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import exercise, lucky_rows
+from overlooking import exercise, keys, lucky_rows
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
@@ -133,6 +133,26 @@ def test_own_numbers_never_change():
         2.5,
         [1, 2],
     ]
+
+
+def fold_without_repeats(X, y, lam, theta0):
+    X, first = np.unique(X, axis=0, return_index=True)
+    return lesson.fold(X, y[first], lam[first], theta0)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("predict", lambda *case: lesson.labels(lesson.decision_values(*case).round(3))),
+        ("predict", lambda *case: lesson.labels(lesson.decision_values(*case) + 1e-9)),
+        ("predict", lambda kernel, X, y, lam, *rest: lesson.predict(kernel, X, y, lam * (lam > 1e-5), *rest)),
+        ("decision_values", lambda kernel, X, y, lam, *rest: lesson.decision_values(kernel, X, y, lam.round(5), *rest)),
+        ("fold", lambda X, y, lam, theta0: lesson.fold(X, y, lam * (lam > 1e-5), theta0)),
+        ("fold", fold_without_repeats),
+    ],
+)
+def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("kernel_svm", name))
 
 
 def test_small_edits_lose_marks():
