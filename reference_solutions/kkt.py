@@ -33,6 +33,11 @@ def anywhere(rng: Rng) -> Cases:
         lam, mu = rng.uniform(0.2, 3, size=(2, n))
         line = rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
         yield rng.normal(size=(n, d)), y, *line, rng.normal(0.5, size=n), lam, mu, rng.uniform(1.5, 4)
+    # A repeated point counts each time. Its score is far from 1, and one multiplier is tiny, and one above C.
+    twice = [0, 1, 0]
+    X, y = np.array([[rng.integers(40, 99), -20.0], [30, 70]])[twice], np.array([1.0, -1])[twice]
+    xi, lam, mu = np.array([[60, -2], [0.75, 1e-4], [0.25, 0]])[:, twice]
+    yield X, y, np.array([-1.0, 2]), 0.5, xi, lam, mu, 0.5
 
 
 @question(inputs=anywhere, examples=[SMALL])
@@ -131,6 +136,9 @@ def scored(rng: Rng) -> Cases:
     C = rng.uniform(0.2, 0.9)
     s = np.repeat([rng.uniform(1.2, 3), 1, rng.uniform(0.1, 0.9), 0, rng.uniform(-3, -0.2)], 3)
     yield s, np.tile([0, rng.uniform(0.1, 0.4), 1], 5) * C, C
+    # A score near 1, or a multiplier near a bound, still has a share.
+    C = 100.0 * rng.integers(10, 40)
+    yield np.array([1.000001, 0.999999, 900, -900]), np.array([C / 2, C / 2, 1e-6, C - 0.001]), C
 
 
 @question(inputs=scored, examples=[(np.array([3.0, 0.25, 1]), np.array([0.5, 2, 1]), 3.0)])
@@ -199,6 +207,9 @@ def balanced(rng: Rng) -> Cases:
         lam = rng.uniform(0.5, 3, size=n)
         lam[y > 0] *= lam[y < 0].sum() / lam[y > 0].sum()
         yield X @ X.T, y, lam, rng.uniform(0.2, 0.45) if n % 2 else rng.uniform(1.5, 4)
+    # A guard on the division shows when C is small. A repeated point counts each time.
+    x = np.array([2.0, -1, 2, 3])
+    yield np.outer(x, x), np.array([1.0, -1, 1, -1]), np.array([1.0, 2, 1, 0]), int(rng.integers(10, 50)) / 1e4
 
 
 @question(inputs=balanced, examples=[(np.array([[5.0, 1], [1, 2]]), np.array([1.0, -1]), np.array([3.0, 3]), 2.0)])

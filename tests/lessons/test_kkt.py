@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky, lucky_rows
+from overlooking import keys, lucky, lucky_rows
 from references import reference
 from scipy.optimize import approx_fprime, minimize
 from sklearn.metrics import hinge_loss
@@ -78,6 +78,21 @@ def test_overlooking_squares_loses_marks():
         return lam.sum() - (lam * y) @ G @ (lam * y) / 2 - some(lam**2).sum() / (2 * C)
 
     assert lucky("kkt", "squared_dual", lambda some: partial(answer, some)) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("lagrangian", lambda *case: lesson.lagrangian(*case[:5], case[5].clip(0, case[7]), *case[6:])),
+        ("slopes", lambda *case: lesson.slopes(*case[:5], case[5] * (case[5] > 1e-3), *case[6:])),
+        ("gap_shares", lambda s, lam, C: lesson.gap_shares(np.where(np.isclose(s, 1), 1, s), lam, C)),
+        ("gap_shares", lambda s, lam, C: lesson.gap_shares(s, np.where(np.isclose(lam, C), C, lam), C)),
+        ("gap_shares", lambda s, lam, C: lesson.gap_shares(s, lam * (lam > 1e-5), C)),
+        ("squared_dual", lambda G, y, lam, C: lesson.squared_dual(G, y, lam, C + 1e-8)),
+    ],
+)
+def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("kkt", name))
 
 
 def test_small_edits_lose_marks():
