@@ -72,6 +72,9 @@ def pairs(rng: Rng) -> Cases:
             K = common + apart * np.diag(rng.uniform(0.2, 0.45, size=2) * rng.choice([1, 4]))
             E = rng.normal() + np.array([size * rng.uniform(1, 2), 0])
             yield K, np.array(signs), C * rng.uniform(0.2, 0.8, size=2), E, C
+    # A parabola that barely bends is not yet a line, and a line that barely slopes is not level.
+    for K, slope in [(4e-10 * np.eye(2), 1e-10), (np.ones((2, 2)), 1e-6)]:
+        yield K, rng.choice([-1.0, 1], size=2), 100.0 * rng.integers(8, 13, size=2), np.array([slope, 0]), 2000.0
 
 
 def curvature(K: Matrix) -> float:
@@ -139,6 +142,9 @@ def moves(rng: Rng) -> Cases:
     for m, n in [(2, 5), (1, 3), (2, 2), (4, 7)]:
         y = rng.permutation(np.resize([-1.0, 1], m))
         yield rng.normal(size=n), rng.normal(size=(m, n)), y, rng.normal(size=m), rng.uniform(0.2, 1) * (-1) ** n
+    # Two identical points both count, and their tiny moves matter where the kernel is large.
+    rows = np.array([[4e4, 4e4, -1e4]] * 2) * rng.integers(2, 30)
+    yield np.array([0.5, 0.5, -2]), rows, np.ones(2), np.full(2, 2e-6), 0.0
 
 
 MOVE = np.array([-1.0, 1, 1]), np.array([[2.0, 1, 0], [1, 3, 1]]), np.array([1.0, -1]), np.array([0.5, 0.5]), 0.25
@@ -175,14 +181,18 @@ errors_after.mistake_table(
 
 def states(rng: Rng) -> Cases:
     # Each kind of point in turn has the highest error, and the lowest. It comes first or last.
-    for kind, side in product(range(6), (1, -1)):
-        C, n = rng.uniform(1.5, 4), rng.integers(6, 10)
+    # Two kinds are just within the tolerance of a bound, and two are just beyond it.
+    for kind, side in product(range(8), (1, -1)):
+        C, n = rng.integers(6, 17) / 4, rng.integers(8, 11)
         order = np.roll(np.arange(n), -kind)
-        y, lam = np.resize([1.0, -1], n)[order], np.resize([1e-12, C - 1e-12, 0.3, 0, C, C - 0.3], n)[order]
+        kinds = [5e-10, C - 5e-10, 0.3, 0, C, C - 0.3, 2e-9, C - 2e-9]
+        y, lam = np.resize([1.0, -1], n)[order], np.resize(kinds, n)[order]
         E = rng.uniform(-1, 1, size=n)
         E[0] = side * rng.uniform(2, 3)
         yield y[::side].copy(), lam[::side].copy(), E[::side].copy(), C
     yield np.array([1.0, -1]), np.full(2, C), rng.uniform(0.1, 0.4, size=2) * [-1, 1], C
+    # A rate that is small enough to stop the solver is still not 0.
+    yield np.array([1.0, -1]), np.zeros(2), np.array([0, rng.integers(20, 90) / 1e6]), 2.0
 
 
 def freedoms(y: Vector, lam: Vector, C: float, tol: float = 1e-9) -> tuple[Vector, Vector]:
@@ -242,6 +252,9 @@ def problems(rng: Rng) -> Cases:
         y = side * np.array([1.0, 1, 1, -1, -1, -1])
         x = np.array([1, 3, 5, -4, -2.5, -1]) + rng.uniform(-0.3, 0.3, size=6) + rng.uniform(0.7, 1.5)
         yield np.outer(x, x) + np.eye(6) / 2, y, rng.uniform(2, 4)
+        # No multiplier ends free, and the point whose multiplier stays at zero limits θ₀.
+        x = np.array([rng.integers(20, 40) / 10, 0, -1])
+        yield np.outer(x, x), side * np.array([1.0, 1, -1]), 0.1
 
 
 def worst_pairs(K: Matrix, y: Vector, C: float, steps: int = 10_000) -> Solution:
@@ -314,6 +327,13 @@ def at_random(K: Matrix, y: Vector, C: float) -> Solution:
         lam[pair] = pair_step(K[pair][:, pair], y[pair], lam[pair], E[pair], C)
 
 
+def mean_intercept(K: Matrix, y: Vector, lam: Vector, C: float) -> float:
+    """The mean θ₀ that would put the free points on the margin, or all the support vectors if none is free."""
+    support = lam > 1e-8
+    free = support & (lam < C - 1e-8)
+    return float((y - K @ (lam * y))[free if free.any() else support].mean())
+
+
 smo.mistake_table(
     stale_intercept=(lambda smo: (smo[0], 0.0),
         "The multipliers are right, but θ₀ is still at its start."),
@@ -321,6 +341,8 @@ smo.mistake_table(
         "θ₀ has the wrong sign. What should the error of a free point be?"),
     single_step=(lambda K, y, C: worst_pairs(K, y, C, 1),
         "The loop ends after one step. Where is your `return`?"),
+    capped_points_averaged=(lambda smo, K, y, C: (smo[0], mean_intercept(K, y, smo[0], C)),
+        "Your θ₀ fails when every multiplier is on a bound. What does each bound demand of its point's score?"),
 )  # fmt: skip
 
 

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky, lucky_rows
+from overlooking import keys, lucky, lucky_rows
 from references import reference
 from scipy.optimize import linprog, minimize_scalar
 from sklearn.svm import SVC
@@ -74,6 +74,21 @@ def test_a_solver_that_overlooks_points_loses_marks():
         return lam, theta0
 
     assert lucky("smo", "smo", lambda some: partial(answer, some)) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("pair_step", lambda K, *rest: lesson.pair_step(K * (lesson.curvature(K) > 1e-9), *rest)),
+        ("pair_step", lambda K, y, lam, E, C: lesson.pair_step(K, y, lam, E * (np.ptp(E) > 1e-5), C)),
+        ("errors_after", lambda E, rows, y, change, shift: lesson.errors_after(E, rows, y, change.round(5), shift)),
+        ("violation", lambda y, lam, E, C: max(0, lesson.steepest(E, *lesson.freedoms(y, lam, C, 1e-8)))),
+        ("violation", lambda y, lam, E, C: max(0, lesson.steepest(E, *lesson.freedoms(y, lam, C, 1e-10)))),
+        ("violation", lambda *case: lesson.violation(*case) * (lesson.violation(*case) >= 1e-3)),
+    ],
+)
+def test_other_tolerances_than_the_prompts_lose_marks(name, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("smo", name))
 
 
 def test_small_edits_lose_marks():
