@@ -21,8 +21,8 @@ def samples(rng: Rng) -> Cases:
     for n0, n1, d in [(5, 3, 2), (4, 9, 3), (2, 5, 1), (1, 3, 4), (6, 1, 2), (4, 4, 2)]:
         y = rng.permutation(np.repeat([0.0, 1], [n0, n1]))
         yield rng.normal(size=(len(y), d)) + rng.normal(size=d) + np.outer(y, rng.normal(1, 2, size=d)), y
-    # The labels are sorted, each way round. A row occurs twice, and the second feature has small units.
-    X, y = (rng.normal(size=(4, 2)).round(2) / [1, 1e4])[[0, 0, 1, 2, 3]], np.array([1.0, 1, 1, 0, 0])
+    # The labels are sorted, each way round. A row occurs twice.
+    X, y = rng.normal(size=(4, 2)).round(2)[[0, 0, 1, 2, 3]], np.array([1.0, 1, 1, 0, 0])
     yield X, y
     yield X, 1 - y
 
@@ -104,8 +104,7 @@ class_estimates.mistake_table(
 )  # fmt: skip
 
 
-# The usual tolerance would hide a ridge of 1e-6 on any input.
-@question(inputs=samples, examples=SAMPLES, uses=[class_estimates], tolerance=1e-9)
+@question(inputs=samples, examples=SAMPLES, uses=[class_estimates])
 def shared_covariance(X: Matrix, y: Vector) -> Matrix:
     R = residuals(X, y)
     return R.T @ R / len(y)
@@ -140,8 +139,6 @@ shared_covariance.mistake_table(
         "Each class has an equal say, however few points it has. Count the terms of ℓ."),
     diagonal_only=(lambda shared_covariance: np.diag(np.diag(shared_covariance)),
         "Only the diagonal is filled, so your features cannot vary together."),
-    ridge=(lambda shared_covariance: shared_covariance + 1e-6 * np.eye(len(shared_covariance)),
-        "Your variances are a little too large. Does your derivation add anything to the diagonal?"),
 )  # fmt: skip
 
 

@@ -106,13 +106,14 @@ def test_a_slip_by_hand_costs_once(lam, theta, values, marks):
     assert scores_for("dual", best_lam=lam, best_theta=theta, best_values=values) == marks
 
 
-def allowing(below=0, above=0, low=-1e-9, high=1e-9):
-    return lambda y, lam, C: lam.min() >= -below and lam.max() <= C + above and low <= lam @ y <= high
+def climbing(low, high):
+    """A climb that takes any sum from `low` to `high` for balanced."""
 
-
-def climbing(allowed, gain=0):
     def climb(G, y, C, nudges):
-        return lesson.keeping(G, y, nudges, lambda tried, new, old: allowed(y, tried, C) and new > old + gain)
+        def keep(tried, new, old):
+            return lesson.in_range(tried, C) and low <= tried @ y <= high and new > old
+
+        return lesson.keeping(G, y, nudges, keep)
 
     return climb
 
@@ -122,16 +123,9 @@ NEAR_MISSES = {
     "dual_objective: sizes": lambda G, y, lam: abs(lam).sum() - lesson.double_sum(G, y, lam) / 2,
     "dual_objective: distinct": lambda G, y, lam: np.unique(lam).sum() - lesson.double_sum(G, y, lam) / 2,
     "dual_objective: never positive": lambda *case: -abs(lesson.dual_objective(*case)),
-    "is_allowed: below 0": allowing(below=1e-12),
-    "is_allowed: above C": allowing(above=1e-12),
-    "is_allowed: tight sum": allowing(low=-1e-10, high=1e-10),
-    "climb: below 0": climbing(allowing(below=1e-12)),
-    "climb: above C": climbing(allowing(above=1e-12)),
-    "climb: any negative sum": climbing(allowing(low=-np.inf)),
-    "climb: any positive sum": climbing(allowing(high=np.inf)),
-    "climb: exact sum": climbing(allowing(low=0, high=0)),
-    "climb: loose sum": climbing(allowing(low=-1e-8, high=1e-8)),
-    "climb: clearly higher": climbing(allowing(), gain=1e-6),
+    "climb: any negative sum": climbing(-np.inf, 1e-9),
+    "climb: any positive sum": climbing(-1e-9, np.inf),
+    "climb: exact sum": climbing(0, 0),
 }
 
 

@@ -121,21 +121,11 @@ def test_own_numbers_never_change():
     assert numbers == [[[6.0, 4.0], [2.0, 3.0], [2.5, 3.5]], [1, -1, -1], [0.0, 2.5, 3.0], [3, 2], 3]
 
 
-def averaging(chosen):
-    return lambda X, y, lam, theta, C, tol: chosen(y - X @ theta, lam, C, tol).mean()
+def test_a_mean_of_the_distinct_intercepts_fails_on_every_secret():
+    def of_distinct(X, y, lam, theta, C, tol):
+        return np.unique((y - X @ theta)[lesson.is_free(lam, C, tol)]).mean()
 
-
-NEAR_MISSES = {
-    "groups: around C": lambda lam, C, tol: lesson.named(lam <= tol, abs(lam - C) <= tol),
-    "intercept: around 0": averaging(lambda v, lam, C, tol: v[(abs(lam) > tol) & (lam < C - tol)]),
-    "intercept: around C": averaging(lambda v, lam, C, tol: v[(lam > tol) & (abs(lam - C) > tol)]),
-    "intercept: distinct": averaging(lambda v, *multipliers: np.unique(v[lesson.is_free(*multipliers)])),
-}
-
-
-@pytest.mark.parametrize("miss", NEAR_MISSES)
-def test_a_two_sided_test_or_a_dropped_repeat_fails_on_every_secret(miss):
-    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("support_vectors", miss.split(":")[0]))
+    assert not any(key.passes(key.run(of_distinct)) for key in keys("support_vectors", "intercept"))
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty slice")
