@@ -3,6 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from scipy.optimize import brentq, linprog
 from scipy.special import expit
@@ -111,6 +112,20 @@ def test_a_reversal_is_accepted_exactly_when_linear_programmes_confirm_it():
 )
 def test_answers_as_handed_in(question, value, score):
     assert scores_for("decision_boundary", **{question: value}) == pytest.approx([score])
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("predict", lambda X, theta: np.round(X @ theta, 6) >= 0),
+        ("predict", lambda X, theta: (X @ theta > 0) | np.isclose(X @ theta, 0)),
+        ("predict", lambda X, theta: np.round(expit(X @ theta), 8) >= 0.5),
+        ("boundary_line", lambda theta: -theta[[1, 0]] / (theta[2] + 1e-9)),
+        ("boundary_line", lambda theta: lesson.boundary_line(theta) * (abs(theta[2]) > 1e-4)),
+    ],
+)
+def test_rounding_and_guards_lose_marks(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("decision_boundary", question))
 
 
 def test_small_edits_lose_marks():
