@@ -16,10 +16,17 @@ EXAMPLES = [
 ]
 
 
+def large_and_repeated(rng: Rng) -> tuple[Matrix, Vector, float]:
+    """The values are in the thousands, as prices are, and two fits that agree must both be counted."""
+    rows = 100.0 * rng.choice(np.arange(-90, 91), size=(4, 2), replace=False)
+    return rows[[0, 1, 2, 1]], rows[3], 100.0 * int(rng.integers(2, 9))
+
+
 def noisy_fits(rng: Rng) -> Cases:
     for k, m in [(3, 2), (6, 4), (4, 4), (2, 5), (7, 1), (1, 3), (3, 3)]:
         yield rng.normal(size=m) + 2 * rng.normal(size=(k, m)), 2 * rng.normal(size=m), rng.uniform(1.3, 2.5)
     yield rng.normal(size=(5, 2)), rng.normal(size=2), 0.0
+    yield large_and_repeated(rng)
 
 
 def fits_and_truth(rng: Rng) -> Cases:
@@ -355,6 +362,7 @@ def committees(rng: Rng) -> Cases:
     for k, m, r in [(5, 2, 2), (4, 4, 3), (7, 1, 4), (6, 3, 1), (3, 5, 3), (2, 3, 1), (2, 2, 2), (8, 2, 3)]:
         yield rng.normal(size=m) + 2 * rng.normal(size=(k, m)), 2 * rng.normal(size=m), rng.uniform(1.3, 2.5), r
     yield rng.normal(size=(6, 2)), rng.normal(size=2), 0.0, 5
+    yield *large_and_repeated(rng), 2
 
 
 def with_share(predictions: Matrix, truth: Vector, sigma: float, share: float) -> Vector:

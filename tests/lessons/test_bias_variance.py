@@ -1,8 +1,9 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 from edits import surviving_edits
-from overlooking import lucky
+from overlooking import keys, lucky
 from references import reference
 from scipy import stats
 from sklearn.metrics import mean_squared_error
@@ -68,6 +69,17 @@ def test_a_committee_error_that_overlooks_models_fails():
         return answer
 
     assert lucky("bias_variance", "committee_error", answer_for) == {}
+
+
+@pytest.mark.parametrize("question", ["bias_squared", "variance", "expected_error", "committee_error"])
+def test_dropping_repeated_fits_or_capping_loses_marks(question):
+    right = getattr(lesson, question)
+    for answer in (
+        lambda predictions, *rest: right(np.unique(predictions, axis=0), *rest),
+        lambda predictions, *rest: right(predictions.clip(-500, 500), *rest),
+        lambda *case: np.minimum(right(*case), 1e4),
+    ):
+        assert not any(key.passes(key.run(answer)) for key in keys("bias_variance", question))
 
 
 def test_small_edits_lose_marks():
