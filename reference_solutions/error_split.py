@@ -41,6 +41,9 @@ def error_rates(rng: Rng) -> Cases:
     yield target + 0.5, target + 0.75, target, 0.25
     yield target + 0.25, target + 0.75, target, 0.25
     yield 0.0, 1.0, 0.0, 0.0
+    # Both gaps exceed the tolerance by a ten-millionth, which rounding would hide.
+    start = int(rng.integers(1, 30)) * 100_000
+    yield (start + 500_001) / 1e7, (start + 1_000_002) / 1e7, start / 1e7, 0.05
 
 
 def verdict(underfits: bool, overfits: bool) -> str:
@@ -259,6 +262,12 @@ def validation_alone(train_error: float, val_error: float, target_error: float, 
 def fixed_tolerance(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
     """The tolerance is always 0.05, as in the examples. Use the argument `tolerance`."""
     return diagnose(train_error, val_error, target_error, 0.05)
+
+
+@diagnose.bug
+def gaps_rounded(train_error: float, val_error: float, target_error: float, tolerance: float) -> str:
+    """A gap just above the tolerance is not counted as large. Compare the gaps as they are, with no rounding."""
+    return verdict(round(train_error - target_error, 6) > tolerance, round(val_error - train_error, 6) > tolerance)
 
 
 @diagnose.mistake

@@ -2,7 +2,9 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
+import pytest
 from edits import surviving_edits
+from overlooking import keys
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.neighbors import KNeighborsClassifier
@@ -94,6 +96,22 @@ def test_the_fresh_error_foretells_that_of_a_classifier_that_memorises():
     train, val, fresh = (1 - model.score(X[rows], y[rows]) for rows in (training, validation, slice(100_000, None)))
     assert val < fresh / 10
     assert abs(lesson.fresh_error(train, val, 3, 0.2) - fresh) < 0.04
+
+
+@pytest.mark.parametrize(
+    "large",
+    [
+        lambda gap, tolerance: round(gap, 4) > tolerance,
+        lambda gap, tolerance: gap > tolerance + 1e-6,
+        lambda gap, tolerance: gap > tolerance and not np.isclose(gap, tolerance),
+    ],
+)
+def test_a_fuzzy_comparison_of_either_gap_loses_marks(large):
+    for answer in (
+        lambda train, val, target, tolerance: lesson.verdict(large(train - target, tolerance), val - train > tolerance),
+        lambda train, val, target, tolerance: lesson.verdict(train - target > tolerance, large(val - train, tolerance)),
+    ):
+        assert not any(key.passes(key.run(answer)) for key in keys("error_split", "diagnose"))
 
 
 def test_small_edits_lose_marks():
