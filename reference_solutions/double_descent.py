@@ -31,15 +31,30 @@ def full_rank(rng: Rng, n: int, p: int) -> Matrix:
     return tall if n >= p else tall.T
 
 
+def weak_column(rng: Rng) -> tuple[Matrix, Vector]:
+    """The feature is so small that a slight penalty changes the fit, and one example occurs twice."""
+    first, second = rng.integers(20, 30, size=2) / 1000
+    y = np.array([1.0, 7, 4]) + rng.integers(3, size=3)
+    return np.array([[first], [second], [0], [first]]), y[[0, 1, 2, 0]]
+
+
 def systems(rng: Rng) -> Cases:
     for n, p in [(2, 5), (7, 3), (4, 4), (1, 3), (5, 1), (4, 9), (6, 4), (3, 6), (1, 1)]:
         yield full_rank(rng, n, p), 3 * rng.normal(size=n)
+    # A slight penalty must show on both sides of the threshold.
+    X, y = weak_column(rng)
+    yield X, y
+    yield X.T, y[:1]
 
 
 def experiments(rng: Rng) -> Cases:
     for n, p, unused, tests in [(6, 2, 3, 4), (3, 6, 2, 5), (4, 4, 1, 4), (5, 1, 2, 1), (1, 3, 0, 3), (7, 3, 1, 7)]:
         X = np.column_stack([full_rank(rng, n, p), rng.normal(size=(n, unused))])
         yield X, 3 * rng.normal(size=n), rng.normal(size=(tests, p + unused)), 3 * rng.normal(size=tests), p
+    # A test example that occurs twice counts twice, too.
+    yield *weak_column(rng), np.array([[1.0], [3], [1]]), rng.integers(1, 9, size=2)[[0, 1, 0]] / 2, 1
+    # One parameter short of the threshold, the training error is still far from zero.
+    yield np.array([[2.0, 1], [0, 3]]), rng.integers(2, 20, size=2) / 2, np.array([[3.0, 1]]), np.ones(1), 1
 
 
 @by_hand()
@@ -332,6 +347,8 @@ def starts(rng: Rng) -> Cases:
     yield full_rank(rng, 2, 4), 3 * rng.normal(size=2), np.zeros(4)
     X, start = full_rank(rng, 3, 6), 2 * rng.normal(size=6)
     yield X, X @ start, start
+    # Nearly parallel rows leave a weak direction, along which a few thousand steps fall short of the limit.
+    yield np.array([[1, 0, 0], [1, 0.07, 0]]), rng.integers(1, 9) + np.array([0.0, 2]), rng.integers(-6, 7, size=3) / 2
 
 
 @question(

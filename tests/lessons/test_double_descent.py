@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.linalg import null_space
 from sklearn.linear_model import LinearRegression
@@ -61,7 +62,7 @@ def test_the_sensors_show_a_u_a_peak_and_a_lower_second_descent():
 def test_the_descent_ends_where_it_is_said_to():
     for X, y, start in lesson.cases("descent_end"):
         theta = start.copy()
-        for _ in range(1000):
+        for _ in range(30_000):
             theta -= 0.3 * X.T @ (X @ theta - y)
         assert np.allclose(lesson.descent_end(X, y, start), theta)
         idle = null_space(X)
@@ -70,6 +71,58 @@ def test_the_descent_ends_where_it_is_said_to():
 
 def test_a_descent_that_overlooks_examples_fails():
     assert lucky_rows("double_descent", "descent_end", "X y") == {}
+
+
+def test_the_first_picture_shows_the_least_squares_polynomials():
+    cells = read_cells(BANK / "source" / "double_descent" / "double_descent.ipynb")
+    drawn = {"np": np}
+    exec(next(cell.source for cell in cells if "seen_x = " in cell.source).partition("fig, ")[0], drawn)
+    assert [len(curve) for curve in drawn["polynomials"]] == [2, 4, 10]
+    for curve in drawn["polynomials"]:
+        assert np.allclose(curve, np.polyfit(drawn["seen_x"], drawn["seen_y"], len(curve) - 1), rtol=0, atol=1e-3)
+
+
+def penalised(X, y):
+    return np.linalg.solve(X.T @ X + 1e-6 * np.eye(X.shape[1]), X.T @ y)
+
+
+def distinct(X, y):
+    rows = np.unique(np.column_stack([X, y]), axis=0)
+    return rows[:, :-1], rows[:, -1]
+
+
+def penalised_errors(X, y, X_test, y_test, p):
+    theta = penalised(X[:, :p], y)
+    return np.mean((X[:, :p] @ theta - y) ** 2), np.mean((X_test[:, :p] @ theta - y_test) ** 2)
+
+
+def exact_too_early(X, y, X_test, y_test, p):
+    train, test = lesson.errors_at_size(X, y, X_test, y_test, p)
+    return train * (p < len(y) - 1), test
+
+
+def five_thousand_steps(X, y, start):
+    left = np.linalg.matrix_power(np.eye(len(start)) - X.T @ X / np.linalg.norm(X, 2) ** 2, 5000)
+    end = lesson.descent_end(X, y, start)
+    return end + left @ (start - end)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("min_norm_fit", lambda X, y: (penalised if len(X) < X.shape[1] else lesson.min_norm_fit)(X, y)),
+        ("min_norm_fit", lambda X, y: (penalised if len(X) > X.shape[1] else lesson.min_norm_fit)(X, y)),
+        ("min_norm_fit", lambda X, y: lesson.min_norm_fit(*distinct(X, y))),
+        ("errors_at_size", penalised_errors),
+        ("errors_at_size", exact_too_early),
+        ("errors_at_size", lambda X, y, *rest: lesson.errors_at_size(*distinct(X, y), *rest)),
+        ("errors_at_size", lambda X, y, X_test, y_test, p: lesson.errors_at_size(X, y, *distinct(X_test, y_test), p)),
+        ("descent_end", five_thousand_steps),
+        ("descent_end", lambda X, y, start: start + penalised(X, y - X @ start)),
+    ],
+)
+def test_penalties_and_shortcuts_lose_marks(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("double_descent", question))
 
 
 def test_small_edits_lose_marks():
