@@ -29,6 +29,9 @@ def passes(rng: Rng) -> Cases:
         a, b = rng.integers(1, 40, size=2) / 4
         yield np.array([[1, a]]), np.array([label]), np.array([-a * b, b])
     yield with_ones(abs(quarters(rng, 2, 2))), np.array([1.0, 0]), np.array([-0.25, 0, 0])
+    # A score just below 0 is no tie, and a large example that comes twice is judged twice.
+    X = with_ones(rng.integers(200, 900) + np.array([0, 1, 0]))
+    yield X, np.array([1.0, 0, 1]), np.array([-rng.integers(2, 5) / 1e9, 0])
 
 
 def training_sets(rng: Rng) -> Cases:
@@ -39,6 +42,8 @@ def training_sets(rng: Rng) -> Cases:
     yield with_ones(quarters(rng, 2, 3)), np.ones(2)
     yield with_ones(quarters(rng, 1, 4)), np.zeros(1)
     yield with_ones(quarters(rng, 2, 2))[[0, 1, 1]], np.array([0.0, 1, 0])
+    # The errors rise before they fall to zero, and the repeated example makes some of them.
+    yield with_ones(np.array([-2, 1, 2, 1]) * rng.integers(16, 64) / 16), np.array([1.0, 1, 0, 1])
 
 
 def sweep(X: Matrix, y: Vector, theta: Vector, push: Callable[[float, float], float]) -> tuple[Vector, int]:
@@ -182,6 +187,10 @@ def single_examples(rng: Rng) -> Cases:
             theta = quarters(rng, len(x))
             theta[0] += away * (x @ x) - x @ theta
             yield x, label, theta
+        # A score just below 0 is no tie, and a score far on the wrong side takes over a thousand pushes.
+        x = np.array([1.0, rng.integers(3, 7)])
+        yield x, label, np.array([-rng.integers(1, 5) / 1e6, 0])
+        yield x, label, np.array([0, (1 - 2 * label) * 1000 * rng.integers(7, 10)])
 
 
 @question(inputs=single_examples, examples=[(np.array([1.0, 2]), 1.0, np.array([-4.0, -4]))], rules=[no_loops()])
@@ -225,6 +234,8 @@ def separated(rng: Rng) -> Cases:
     X = with_ones(np.array([[-1.0], [-3], [2], [5]]) + rng.uniform(-0.2, 0.2, size=(4, 1)))
     for rows in (X, X[::-1].copy()):
         yield rows, np.array([0.5, rng.uniform(2, 3)])
+    # A row that nearly touches the line gives a huge bound, which shows any guard on the divisor.
+    yield with_ones(np.array([-3, rng.integers(2, 5) / 1000, rng.integers(4, 20)])), np.array([0.0, 1])
 
 
 @question(inputs=separated, examples=[(SMALL[0], np.array([-3.0, 2.5]))])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import lucky_rows
+from overlooking import keys, lucky_rows
 from references import reference
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Perceptron
@@ -28,7 +28,7 @@ def test_training_agrees_with_scikit_learn():
 
 def test_pushes_counts_the_updates():
     for x, y, theta in lesson.cases("pushes"):
-        assert lesson.pushes(x, y, theta) == lesson.one_pass(np.tile(x, (20, 1)), np.full(20, y), theta)[1]
+        assert lesson.pushes(x, y, theta) == lesson.one_pass(np.tile(x, (3000, 1)), np.full(3000, y), theta)[1]
 
 
 def test_the_limit_agrees_with_scipy_and_holds():
@@ -56,6 +56,35 @@ def test_xor_cycles_with_four_errors():
 @pytest.mark.parametrize(("name", "rows"), [("one_pass", "X y"), ("train", "X y"), ("error_limit", "X")])
 def test_overlooking_items_loses_marks(name, rows):
     assert lucky_rows("perceptron", name, rows) == {}
+
+
+def distinct(X, y):
+    first = np.sort(np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1])
+    return X[first], y[first]
+
+
+def stops_at_a_rise(X, y):
+    history = lesson.train(X, y)[1]
+    most = next((t + 1 for t in range(1, len(history)) if history[t] > history[t - 1]), 20)
+    return lesson.trained(X, y, np.zeros(X.shape[1]), most)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("one_pass", lambda X, y, theta: lesson.sweep(X, y, theta, lambda s, label: label - (round(s, 8) >= 0))),
+        ("one_pass", lambda X, y, theta: lesson.one_pass(*distinct(X, y), theta)),
+        ("one_pass", lambda X, y, theta: lesson.one_pass(X.clip(-100, 100), y, theta)),
+        ("train", stops_at_a_rise),
+        ("train", lambda X, y: lesson.train(*distinct(X, y))),
+        ("pushes", lambda x, y, theta: lesson.pushes(np.ones(1), y, np.round([x @ theta / (x @ x)], 6))),
+        ("pushes", lambda x, y, theta: min(lesson.pushes(x, y, theta), 1000)),
+        ("error_limit", lambda X, u: (X**2).sum(axis=1).max() * (u @ u) / (abs(X @ u).min() + 1e-8) ** 2),
+        ("error_limit", lambda X, u: min(lesson.error_limit(X, u), 1e6)),
+    ],
+)
+def test_rounding_guards_and_shortcuts_lose_marks(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("perceptron", question))
 
 
 def test_small_edits_lose_marks():
