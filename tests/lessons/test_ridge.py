@@ -60,7 +60,7 @@ def test_the_models_tie_at_the_turning_points():
 
 def test_the_best_penalty_agrees_with_scipy():
     for case in lesson.cases("best_penalty"):
-        best = minimize_scalar(lambda lam, case=case: lesson.slope_error(*case, lam).sum(), bounds=(0, 1000))
+        best = minimize_scalar(lambda lam, case=case: lesson.slope_error(*case, lam).sum(), bounds=(0, 1e7))
         assert np.isclose(lesson.best_penalty(*case), best.x, rtol=1e-3, atol=1e-3)
 
 
@@ -76,6 +76,30 @@ def test_overlooked_rows_or_weights_lose_marks(part):
 
     for answer in (some_rows, some_weights):
         assert not any(key.passes(key.run(answer)) for key in keys("ridge", "ridge_fit"))
+
+
+def on_distinct_rows(X, y, lam):
+    rows = np.unique(np.column_stack([X, y]), axis=0)
+    return lesson.ridge_fit(rows[:, :-1], rows[:, -1], lam)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("ridge_fit", on_distinct_rows),
+        ("ridge_fit", lambda X, y, lam: lesson.ridge_fit(X, y, lam + 1e-8)),
+        ("ridge_fit", lambda X, y, lam: lesson.ridge_fit(X, y, min(lam, 1e4))),
+        ("prior_penalty", lambda sigma, tau: sigma**2 / (tau**2 + 1e-8)),
+        ("prior_penalty", lambda sigma, tau: min(sigma**2 / tau**2, 1e6)),
+        ("prior_penalty", lambda sigma, tau: max(sigma**2 / tau**2, 1e-3)),
+        ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, lam + 1e-8)),
+        ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, min(lam, 1000))),
+        ("best_penalty", lambda w, sigma, s: sigma**2 / (w**2 + 1e-8)),
+        ("best_penalty", lambda w, sigma, s: min(sigma**2 / w**2, 1e5)),
+    ],
+)
+def test_guards_caps_and_dropped_repeats_lose_marks(question, answer):
+    assert not any(key.passes(key.run(answer)) for key in keys("ridge", question))
 
 
 def test_small_edits_lose_marks():
