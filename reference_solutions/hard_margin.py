@@ -53,8 +53,8 @@ def directions(rng: Rng) -> Cases:
         yield (rng.uniform(0.2, 3, size=d) * np.resize([1, -1], d),)
     yield (-rng.uniform(0.1, 0.6, size=1),)
     yield (np.array([0, rng.uniform(3, 9)]),)
-    # A very wide street and a very narrow one show any floor or cap. An entry is repeated, and counts each time.
-    for size in (rng.integers(20, 46) / 10_000, rng.integers(200, 900)):
+    # A wide street and a narrow one show a coarse floor or cap, but not a guard of 1e-8. A repeated entry counts too.
+    for size in (rng.integers(450, 570) / 10_000, rng.integers(200, 900)):
         yield (size * np.array([1.0, -1, 1]),)
 
 
@@ -136,6 +136,11 @@ def by_pythagoras(theta: Vector) -> float:
 @margin_width.alternative
 def by_a_column(theta: Vector) -> Matrix:
     return 2 * (theta[None, :] @ theta[:, None] + 1e-12) ** -0.5
+
+
+@margin_width.alternative
+def guarded(theta: Vector) -> float:
+    return 2 / (math.sqrt(theta @ theta + 1e-8) + 1e-8)
 
 
 width = margin_width.by_hand(decimals=2, on=(FOUR[2],))

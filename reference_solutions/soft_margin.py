@@ -43,11 +43,12 @@ def rival_lines(rng: Rng) -> Cases:
     for n, d, k in [(8, 2, 2), (5, 3, 6), (3, 3, 3), (1, 2, 1)]:
         y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=(k, d)), rng.normal(size=k), rng.uniform(0.3, 3)
-    # One boundary at five scales, in exact numbers. The winner changes with C, and two tie at C = 0.75.
+    # One boundary at five scales, in exact numbers. The winner changes with C, and two tie at C = 1,
+    # where a bill divided by C is still exact.
     centre = float(rng.integers(2, 9))
     X, y = centre + np.array([[-2], [-0.5], [0.5], [2]]), np.array([-1.0, -1, 1, 1])
-    for C in (0.25, 0.75, 1.25, 4.0):
-        scales = rng.permutation([0.25, 0.5, 1, 2, 4])
+    for C in (0.25, 1.0, 1.25, 4.0):
+        scales = rng.permutation([0.25, 0.5, 1.5, 2, 4])
         yield X, y, scales[:, None], -centre * scales, C
     # The best line comes between two worse ones. The last beats the first, and then it does not.
     for scales in np.array([[4.0, 1, 2], [2, 1, 4]]):
@@ -55,9 +56,12 @@ def rival_lines(rng: Rng) -> Cases:
     # The best line comes first.
     scales = np.array([1.0, 4, 2])
     yield X, y, scales[:, None], -centre * scales, 0.75
-    # The wider line comes first in a tie, and then second. Last, the later line wins by a hair.
-    for scales, C in zip(np.array([[0.5, 1], [1, 0.5], [0.5, 1]]), [0.75, 0.75, 0.7500001], strict=True):
-        yield X, y, scales[:, None], -centre * scales, C
+    # The wider line comes first in a tie, and then second.
+    for scales in np.array([[0.5, 1.5], [1.5, 0.5]]):
+        yield X, y, scales[:, None], -centre * scales, 1.0
+    # The later line wins by less than 1e-6, but the bills are so small that `np.isclose` sees no tie.
+    scales = np.array([0.5, 1.5])
+    yield 16 * X, y, scales[:, None] / 16, -centre * scales, 1.0001 / 256
     # One point far on the wrong side decides, as long as its slack is charged in full.
     scales = np.array([1, 0.5])
     yield centre + np.array([[-1], [1], [-900]]), y[1:], scales[:, None], -centre * scales, 2.0
@@ -275,6 +279,18 @@ def one_at_a_time(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: floa
 def all_at_once(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
     owed = np.maximum(0, 1 - y[:, None] * (X @ thetas.T + theta0s)).sum(axis=0)
     return ((thetas**2).sum(axis=1) / 2 + C * owed).argmin()
+
+
+@best_line.alternative
+def first_close_to_the_least(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
+    owed = bills(X, y, thetas, theta0s, C)
+    return int(np.isclose(owed, owed.min()).argmax())
+
+
+@best_line.alternative
+def in_units_of_slack(X: Matrix, y: Vector, thetas: Matrix, theta0s: Vector, C: float) -> int:
+    owed = np.maximum(0, 1 - y[:, None] * (X @ thetas.T + theta0s)).sum(axis=0)
+    return ((thetas**2).sum(axis=1) / (2 * C) + owed).argmin()
 
 
 @best_line.mistake

@@ -105,7 +105,8 @@ def with_gap(changed):
 
 NEAR_MISSES = {
     "is_feasible: nearly 1": lambda *line: lesson.scores(*line).min() >= 0.9999,
-    "margin_width: floor": lambda theta: 2 / max(np.linalg.norm(theta), 0.01),
+    "margin_width: floor": lambda theta: 2 / max(np.linalg.norm(theta), 0.1),
+    "margin_width: coarse guard": lambda theta: 2 / (np.linalg.norm(theta) + 1e-6),
     "margin_width: cap": lambda theta: 2 / min(np.linalg.norm(theta), 100),
     "margin_width: distinct entries": lambda theta: 2 / np.linalg.norm(np.unique(theta)),
     "widest_street: floor": with_gap(lambda gap: max(gap, 0.01)),
