@@ -253,7 +253,7 @@ def short_climbs(rng: Rng) -> Cases:
         X = np.column_stack([np.ones(n), rng.uniform(-2, 2, size=(n, d))])
         yield X, rng.permutation(np.resize([0.0, 1], n)), rng.uniform(-1, 1, size=d + 1), rng.uniform(0.1, 0.4), steps
     # Every step is taken, whether the gradient is tiny or exactly 0, and even if ℓ falls.
-    yield *sure_and_right(rng, 2, 12), 0.5, 1
+    yield *sure_and_right(rng), 0.5, 1
     yield np.tile([1.0, rng.integers(1, 9)], (2, 1)), np.array([1.0, 0]), np.zeros(2), 0.25, 1
     yield *too_fast(rng), 2
 

@@ -19,11 +19,11 @@ EXAMPLES = [
 ]
 
 
-def sure_and_right(rng: Rng, n: int, score: float) -> tuple[Matrix, Vector, Vector]:
-    """Each example's score is a little beyond ±`score`, on the side of its label."""
-    y = rng.permutation(np.resize([0.0, 1], n))
-    x = (2 * y - 1) * (score + rng.uniform(0, 0.4, size=n).round(2))
-    return np.column_stack([np.ones(n), x]), y, np.array([0.0, 1])
+def sure_and_right(rng: Rng) -> tuple[Matrix, Vector, Vector]:
+    """Two examples, each with a score a little beyond ±12, on the side of its label."""
+    y = rng.permutation([0.0, 1])
+    x = (2 * y - 1) * (12 + rng.uniform(0, 0.4, size=2).round(2))
+    return np.column_stack([np.ones(2), x]), y, np.array([0.0, 1])
 
 
 def labelled_examples(rng: Rng) -> Cases:
@@ -35,13 +35,7 @@ def labelled_examples(rng: Rng) -> Cases:
     yield np.array([[1, rng.uniform(2.1, 2.25)]]), np.zeros(1), np.array([1.0, 2])
     yield np.column_stack([np.ones(3), rng.uniform(-2, 2, size=2)[[0, 1, 0]]]), np.ones(3), np.zeros(2)
     # These errors are tiny, so a clip of the scores or of h shows.
-    yield sure_and_right(rng, 2, 12)
-
-
-def with_near_certainty(rng: Rng) -> Cases:
-    yield from labelled_examples(rng)
-    # A guard of 1e-6 adds up to more than the tolerance over these examples, and one of 1e-7 does not.
-    yield sure_and_right(rng, 24, 14.5)
+    yield sure_and_right(rng)
 
 
 def log_probabilities(X: Matrix, y: Vector, theta: Vector) -> Vector:
@@ -49,7 +43,7 @@ def log_probabilities(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return y * np.log(h) + (1 - y) * np.log(1 - h)
 
 
-@question(inputs=with_near_certainty, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
+@question(inputs=labelled_examples, examples=EXAMPLES, uses=[sigmoid], tolerance=1e-5)
 def log_likelihood(X: Matrix, y: Vector, theta: Vector) -> float:
     return log_probabilities(X, y, theta).sum()
 

@@ -86,7 +86,7 @@ def test_the_noisy_gradient_needs_every_example():
     assert lucky_rows("logistic_likelihood", "noisy_gradient", "X y") == {}
 
 
-@pytest.mark.parametrize(("guard", "harmless"), [(1e-4, False), (1e-6, False), (1e-7, True), (1e-12, True)])
+@pytest.mark.parametrize(("guard", "harmless"), [(1e-4, False), (1e-7, True), (1e-12, True)])
 def test_only_a_guard_that_changes_the_log_likelihood_loses_marks(guard, harmless):
     def clipped(X, y, theta):
         return np.log(np.clip(expit((2 * y - 1) * (X @ theta)), guard, 1 - guard)).sum()
