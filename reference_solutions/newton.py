@@ -143,7 +143,8 @@ hessian.mistake_table(
 )  # fmt: skip
 
 
-@question(inputs=points, examples=[(*SMALL, THETA)], uses=[gradient, hessian])
+# The overshoot magnifies a guard. This tolerance allows 1e-8 on each h(1 − h), but not 1e-6 on the diagonal.
+@question(inputs=points, examples=[(*SMALL, THETA)], uses=[gradient, hessian], tolerance=3e-6)
 def newton_step(X: Matrix, y: Vector, theta: Vector) -> Vector:
     return theta - np.linalg.solve(hessian(X, theta), gradient(X, y, theta))
 
@@ -159,6 +160,12 @@ def as_weighted_least_squares(X: Matrix, y: Vector, theta: Vector) -> Vector:
     h = sigmoid(X @ theta)
     root = np.sqrt(h * (1 - h))
     return np.linalg.lstsq(root[:, None] * X, root * (X @ theta) + (y - h) / root, rcond=None)[0]
+
+
+@newton_step.alternative
+def with_guarded_weights(X: Matrix, y: Vector, theta: Vector) -> Vector:
+    h = sigmoid(X @ theta)
+    return theta + np.linalg.solve((X.T * (h * (1 - h) + 1e-8)) @ X, X.T @ (y - h))
 
 
 newton_step.mistake_table(
