@@ -8,6 +8,8 @@ import numpy as np
 
 from mlbank.exercise import Case, Cases, Matrix, Rng, Vector, choice, question, withheld, without
 
+from .shared.scaling import standardise
+
 PENGUINS = np.loadtxt("penguins.csv", delimiter=",", skiprows=1)
 NUMPY_ONLY = [without("sklearn", "scipy")]
 DRAWS = 60
@@ -111,6 +113,9 @@ def coded(rng: Rng) -> Cases:
     for n, kinds, k in [(9, 3, 3), (7, 4, 2), (4, 2, 4), (1, 1, 1)]:
         names = rng.choice(np.arange(-20, 40) / 2, 4, replace=False)
         yield rng.permutation(names[np.arange(n) % kinds]), np.sort(names[:k])[::-1].copy()
+    # Codes that are close, or that differ only in sign, are different codes.
+    names = np.array([1, 1, -1]) * rng.integers(200, 900) + [0, 0.001, 0]
+    yield rng.permutation(names), names[:2]
 
 
 @question(inputs=coded, examples=[(np.array([2.0, 0, 1, 2]), np.array([2.0, 1]))], rules=NUMPY_ONLY)
@@ -141,73 +146,13 @@ indicators.mistake_table(
 )  # fmt: skip
 
 
-def table(rng: Rng, n: int, d: int) -> Matrix:
-    """Columns in very different units."""
-    return rng.normal(1, 1, (n, d)) * 10.0 ** (np.arange(d) % 3 - 1)
-
-
-def two_tables(rng: Rng) -> Cases:
-    for n, m, d in [(6, 3, 2), (4, 4, 4), (2, 1, 1)]:
-        yield table(rng, n, d), table(rng, m, d)
-    train = table(rng, 5, 3)
-    train[:, 1] = rng.integers(2, 9)
-    yield train, table(rng, 2, 3)
-
-
-@question(
-    inputs=two_tables,
-    examples=[(np.array([[1.0, 10, 1], [5, 30, 1]]), np.array([[3.0, 50, 0], [0, 25, 1]]))],
-    rules=NUMPY_ONLY,
-)
-def standardise(train: Matrix, rows: Matrix) -> Matrix:
-    spread = train.std(axis=0)
-    return (rows - train.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
-@standardise.alternative
-def column_by_column(train: Matrix, rows: Matrix) -> Matrix:
-    result = np.zeros_like(rows)
-    for j in range(train.shape[1]):
-        mean = sum(train[:, j]) / len(train)
-        variance = sum((value - mean) ** 2 for value in train[:, j]) / len(train)
-        result[:, j] = rows[:, j] - mean
-        if variance > 1e-20:
-            result[:, j] /= variance**0.5
-    return result
-
-
-@standardise.alternative
-def by_norms(train: Matrix, rows: Matrix) -> Matrix:
-    centre = np.average(train, axis=0)
-    spread = np.linalg.norm(train - centre, axis=0) / np.sqrt(len(train))
-    return (rows - centre) @ np.diag(1 / (spread + (np.ptp(train, axis=0) == 0)))
-
-
-def divided(train: Matrix, rows: Matrix, spread: Vector) -> Matrix:
-    return (rows - train.mean(axis=0)) / np.where(spread > 0, spread, 1)
-
-
-standardise.mistake_table(
-    own_scale=(lambda rows: standardise(rows, rows),
-        "The new rows set their own scale, so the same bird would get other numbers in other company."),
-    leak=(lambda train, rows: standardise(np.vstack([train, rows]), rows),
-        "The new rows help to set the scale, so they leak into training."),
-    one_scale=(lambda train, rows: (rows - train.mean()) / train.std(),
-        "All columns share one mean and one standard deviation."),
-    by_variance=(lambda train, rows: divided(train, rows, train.var(axis=0)),
-        "The result still depends on the units. What do you divide by?"),
-    n_minus_one=(lambda train, rows: divided(train, rows, train.std(axis=0, ddof=1)),
-        "Your values are a little too close to 0. Read again how the standard deviation is defined here."),
-    constant_column=(lambda train, rows: (rows - train.mean(axis=0)) / train.std(axis=0),
-        "A column that is constant in `train` makes you divide by zero."),
-    constant_wiped=(lambda standardise, train: standardise * (train.std(axis=0) > 0),
-        "A column that is constant in `train` comes out as zeros, even where the new rows have other values."),
-)  # fmt: skip
+standardise.rules = NUMPY_ONLY  # This project forbids the libraries in every step.
 
 
 def predictions(rng: Rng) -> Cases:
-    for n in (7, 2, 1, 12):
-        yield rng.normal(0, 3, n), rng.normal(0, 3, n)
+    # The errors are tiny in one case and huge in another, and in the last two, some examples occur twice.
+    for n, different, size in [(2, 2, 0.01), (1, 1, 3), (7, 5, 3), (12, 9, 3000)]:
+        yield tuple(rng.normal(0, size, (2, different))[:, np.arange(n) % different])
 
 
 @question(inputs=predictions, examples=[(np.array([3.0, 5, 4]), np.array([4.0, 1, 4]))], rules=NUMPY_ONLY)
@@ -238,9 +183,18 @@ rmse.mistake_table(
 )  # fmt: skip
 
 
+def table(rng: Rng, n: int, d: int) -> Matrix:
+    """Columns in very different units."""
+    return rng.normal(1, 1, (n, d)) * 10.0 ** (np.arange(d) % 3 - 1)
+
+
 def labelled(rng: Rng, n: int, d: int) -> tuple[Matrix, Vector]:
+    """The targets are negative if d is odd. In a larger table, the last example repeats the first."""
     X = table(rng, n, d)
-    return X, 10 + X[:, 0] * 20 + rng.normal(0, 2, n)
+    y = (-1) ** d * (10 + X[:, 0] * 20 + rng.normal(0, 2, n))
+    if n >= 6:
+        X[-1], y[-1] = X[0], y[0]
+    return X, y
 
 
 def fits(rng: Rng) -> Cases:
@@ -249,6 +203,9 @@ def fits(rng: Rng) -> Cases:
     X, y = labelled(rng, 6, 3)
     X[:, 1] = 1
     yield X, y, table(rng, 2, 3), rng.uniform(0.5, 2)
+    # The penalty is tiny, and the new rows lie far outside the training rows, on both sides.
+    X = rng.permutation(9)[:4, None] - 4.0
+    yield X, 3 * X[:, 0] + rng.integers(-1, 2, 4), np.array([[-50.0], [70]]), rng.integers(1, 6) / 10_000
 
 
 def ridge_on(Z: Matrix, y: Vector, Z_new: Matrix, lam: float) -> Vector:
@@ -304,6 +261,8 @@ ridge_predict.mistake_table(
 def tables(rng: Rng) -> Cases:
     for n, d in [(4, 3), (2, 2), (3, 1), (1, 5)]:
         yield (rng.normal(0, 2, (n, d)),)
+    # An indicator equals its own square, which still gets a column. One row occurs twice, and its square is large.
+    yield (np.array([[1.0, 1], [0, -0.001], [1, 1]]) * [1, rng.integers(2000, 6000)],)
 
 
 @question(inputs=tables, examples=[(np.array([[2.0, 3, 5], [1, 0, -4]]),)], rules=NUMPY_ONLY)
@@ -415,6 +374,13 @@ def searches(rng: Rng) -> Cases:
     yield X, 30 * X[:, 0], 3, lams[::-1].copy()
     # With targets of zero, all penalties tie exactly, by any method.
     yield table(rng, 4, 1), np.zeros(4), 2, np.roll(lams, -1)
+    # The error has two dips, so a search from either end must go on over the peak between them.
+    X, y = np.array([[7.0, 9], [6, 8], [6, 6], [4, 7], [4, 0], [1, 6]]), np.array([7.0, 1, 4, 3, 2, 7])
+    for largest in (200, 2):
+        yield X, y + rng.integers(20), 2, np.array([0.02, 0.5, largest]) * rng.integers(9, 12) / 10
+    # Two huge penalties nearly tie on a line, but the smaller is better.
+    X = rng.permutation(20)[:6, None] + 1.0
+    yield X, 3 * X[:, 0], 2, np.array([2e6, 1e6])
 
 
 @question(inputs=searches, examples=[(SMALL_X, SMALL_Y, 3, np.array([10.0, 0.1, 1]))], uses=[cv_rmse], rules=NUMPY_ONLY)
@@ -438,6 +404,17 @@ def largest_first(X: Matrix, y: Vector, k: int, lams: Vector) -> list[float]:
     lams[::-1].sort()
     errors = [cv_rmse(X, y, k, lam) for lam in lams]
     return [lams[np.argmin(errors)], min(errors)]
+
+
+@choose_penalty.mistake
+def stops_at_a_rise(X: Matrix, y: Vector, k: int, lams: Vector) -> list[float]:
+    """Your search ends when the error first rises. Can it fall again at a larger penalty?"""
+    best, lowest = 0.0, np.inf
+    for lam in np.sort(lams):
+        if (error := cv_rmse(X, y, k, lam)) > lowest:
+            break
+        best, lowest = lam, error
+    return [best, lowest]
 
 
 choose_penalty.mistake_table(

@@ -229,3 +229,58 @@ def test_the_model_report_quotes_what_the_notebook_prints(capsys):
     for grams in (288, 293, 262, 377, 180, 505, 284, 295):
         assert f" {grams}" in printed
         assert f"{grams} g" in report
+
+
+def distinct(X, y):
+    rows = np.sort(np.unique(X, axis=0, return_index=True)[1])
+    return X[rows], y[rows]
+
+
+def clipped_at_zero(*case):
+    return np.maximum(lesson.ridge_predict(*case), 0)
+
+
+def down_to_the_first_rise(X, y, k, lams):
+    lams = np.sort(lams)[::-1]
+    rises = np.diff([lesson.cv_rmse(X, y, k, lam) for lam in lams], append=np.inf) > 0
+    return lesson.choose_penalty(X, y, k, lams[: rises.argmax() + 1])
+
+
+def with_near_ties(X, y, k, lams):
+    errors = np.array([lesson.cv_rmse(X, y, k, lam) for lam in lams])
+    return lams[np.isclose(errors, errors.min())].max(), errors.min()
+
+
+def with_a_floor(train, rows):
+    spread = train.std(axis=0)
+    return (rows - train.mean(axis=0)) / np.where(spread > 0, spread.clip(0.01), 1)
+
+
+SUBTLE = {
+    "indicators: close codes": lambda codes, levels: np.isclose(codes[:, None], levels),
+    "indicators: no signs": lambda codes, levels: lesson.indicators(abs(codes), abs(levels)),
+    "standardise: a floor": with_a_floor,
+    "standardise: distinct rows": lambda train, rows: lesson.standardise(np.unique(train, axis=0), rows),
+    "rmse: a guard": lambda y, predicted: np.sqrt(lesson.rmse(y, predicted) ** 2 + 1e-6),
+    "rmse: distinct rows": lambda y, predicted: lesson.rmse(*distinct(y, predicted)),
+    "ridge_predict: clipped at zero": clipped_at_zero,
+    "ridge_predict: within the targets": lambda X, y, *rest: lesson.ridge_predict(X, y, *rest).clip(min(y), max(y)),
+    "ridge_predict: a floor": lambda X, y, X_new, lam: lesson.ridge_predict(X, y, X_new, max(lam, 1e-3)),
+    "ridge_predict: distinct rows": lambda X, y, *rest: lesson.ridge_predict(*distinct(X, y), *rest),
+    "quadratic: distinct columns": lambda X: distinct(lesson.quadratic(X).T, lesson.quadratic(X).T)[0].T,
+    "cv_rmse: clipped at zero": lambda X, y, k, lam: lesson.rmse(
+        y, lesson.held_out(X, y, np.arange(len(y)) % k, lam, clipped_at_zero)
+    ),
+    "cv_rmse: distinct rows": lambda X, y, *rest: lesson.cv_rmse(*distinct(X, y), *rest),
+    "choose_penalty: down to the first rise": down_to_the_first_rise,
+    "choose_penalty: near ties": with_near_ties,
+    "learning_curve: distinct rows": lambda X, y, *rest: lesson.learning_curve(*distinct(X, y), *rest),
+}
+
+
+@pytest.mark.parametrize("slip", SUBTLE)
+def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
+    for key in keys(NAME, slip.partition(":")[0]):
+        outcomes = key.run(SUBTLE[slip])
+        assert not any(outcome.error for outcome in outcomes)
+        assert not key.passes(outcomes)
