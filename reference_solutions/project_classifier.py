@@ -26,6 +26,11 @@ def codes(rng: Rng, k: int) -> Vector:
     return rng.permutation(200)[:k] - 99.5
 
 
+def close_codes(rng: Rng, k: int) -> Vector:
+    """Names that only an exact comparison tells apart."""
+    return (rng.integers(200, 900) + (1 + rng.permutation(k)) / 1000).round(3)
+
+
 def with_ones(X: Matrix) -> Matrix:
     return np.column_stack([np.ones(len(X)), X])
 
@@ -48,7 +53,7 @@ baseline.mistake_table(
 def labels_to_deal(rng: Rng) -> Cases:
     for least, k in [([12, 15], 2), ([14, 12, 21], 3), ([19, 5, 13, 15], 5), ([16], 4)]:
         sizes = np.array(least) + k * rng.integers(2, size=len(least))
-        y = np.repeat(codes(rng, len(least)), sizes)
+        y = np.repeat((close_codes if k == 5 else codes)(rng, len(least)), sizes)
         yield y if k == 3 else rng.permutation(y), k, np.random.default_rng(int(rng.integers(10**6)))
 
 
@@ -128,6 +133,9 @@ def tables(rng: Rng) -> Cases:
         both = (rng.normal(1, size=(n + m, d)) * 0.5 * 4.0 ** np.arange(d)).round(2)
         both[:n, constant] = rng.integers(1, 9, size=len(constant))
         yield both[:n], both[n:]
+    # One row occurs twice. The first column is small, so that a guard on its spread shows.
+    both = rng.permutation(20)[:10].reshape(5, 2) * [0.01, 1000]
+    yield both[[0, 1, 1, 2]], both[3:]
 
 
 def scaled(train: Matrix, rows: Matrix, spread: Vector | float) -> Matrix:
@@ -184,6 +192,10 @@ def coded_labels(rng: Rng) -> Cases:
     for n, used, k in [(7, 3, 3), (4, 4, 4), (1, 2, 2), (9, 3, 5)]:
         classes = np.roll(np.sort(codes(rng, k)), 1)
         yield classes[rng.permutation(max(n, used))[:n] % used], classes
+    # Codes that are close, or that differ only in sign, are different codes.
+    close = close_codes(rng, 2)
+    classes = np.append(close, -close[0])
+    yield rng.permutation(classes), classes
 
 
 @question(inputs=coded_labels, examples=[(np.array([4, 7.5, 4, -2]), CODES)])
@@ -222,8 +234,12 @@ def fits(rng: Rng) -> Cases:
         yield *training_set(rng, n, d, k), round(rng.uniform(0.2, 0.7), 2), round(rng.uniform(0.3, 0.8), 2), steps
     yield *training_set(rng, 5, 2, 3), 0.0, round(rng.uniform(0.3, 0.8), 2), 3
     # After one step, the scores of some rows are in the thousands, and those of another are small.
-    far = np.array([[120.0], [-100], [0.01], [90]]) * rng.uniform(0.9, 1.1, size=(4, 1)).round(2)
+    # The second row has two scores that are too large for `np.exp`, so clipping would make them equal.
+    far = np.array([[200.0], [-150], [0.01], [160]]) * rng.uniform(0.9, 1.1, size=(4, 1)).round(2)
     yield with_ones(far.round(3)), np.eye(3)[[0, 1, 2, 0]], 0.25, 0.5, 2
+    # The gradient is tiny from the start, but every step counts at this rate. One example occurs twice.
+    near = np.array([[1.0], [1], [-1], [-2]]) * rng.integers(2, 8) / 1e7
+    yield with_ones(near), np.eye(2)[[0, 0, 1, 1]], 0.0, 1000.0, 2
 
 
 def softmax(Z: Matrix, axis: int | None = 1) -> Matrix:
@@ -299,6 +315,9 @@ fit.mistake_table(
         "Only the first step is taken. Is `return` inside the loop?"),
     overflow=(lambda X, Y, penalty, rate, steps: climb(X, Y, penalty, rate, steps, g=unshifted),
         "Large scores overflow in your softmax. The lesson `softmax` deals with that."),
+    scores_clipped=(lambda X, Y, penalty, rate, steps:
+        climb(X, Y, penalty, rate, steps, g=lambda Z: unshifted(Z.clip(-500, 500))),
+        "Clipping makes two large scores equal. Which change to a row of scores keeps its probabilities?"),
 )  # fmt: skip
 
 
@@ -307,9 +326,9 @@ def models(rng: Rng) -> Cases:
         # Eighths multiply and add exactly, so a tie is a tie in any order of summation.
         X, Theta = with_ones(rng.integers(-16, 17, size=(m, d)) / 8), rng.integers(-16, 17, size=(d + 1, k)) / 8
         yield X, Theta, codes(rng, k)
-    # Each class wins a row, and then come two ties.
+    # Each class wins a row, and then come two ties, and a row that is nearly a tie.
     size = int(rng.integers(1, 99))
-    X = with_ones(size * np.array([[2, 0], [0, 2], [0, 0], [2, 2], [0, 1]]))
+    X = with_ones(np.vstack([size * np.array([[2, 0], [0, 2], [0, 0], [2, 2], [0, 1]]), [200, 200.001]]))
     yield X, np.array([[0.0, 0, size], [1, 0, 0], [0, 1, 0]]), np.roll(np.sort(codes(rng, 3)), 1)
 
 
@@ -428,7 +447,7 @@ held_out.mistake_table(
 
 def searches(rng: Rng) -> Cases:
     # Two weak penalties tie with no error, and a strong one loses the small class. The winner stands in each place.
-    y = rng.permutation(np.repeat(classes := codes(rng, 2), [10, 4]))
+    y = rng.permutation(np.repeat(classes := close_codes(rng, 2), [10, 4]))
     X = (4.0 * (y == classes[1]) + rng.uniform(size=14)).round(2)[:, None]
     fold = within_classes(y, lambda n: rng.permutation(n) % 2)
     penalties = np.array([0.01, 0.05, 3]) * int(rng.integers(90, 111)) / 100
@@ -436,6 +455,13 @@ def searches(rng: Rng) -> Cases:
         yield X, y, fold, np.roll(penalties.round(4), turn), 0.4, 8
     yield *folded(rng, [10, 8, 5], 4, 3), np.array([0.1, 0.9]), 0.6, 4
     yield *folded(rng, [9, 7], 3, 2), rng.uniform(0.1, 1, size=1).round(2), 0.5, 3
+    # The middle penalty is the worst. The smallest wins on the first table, and the largest on the second.
+    for columns in (
+        [[9, 4, 2, 7, 3, 4, 4, 6], [5, 9, 0, 4, 4, 7, 9, 8]],
+        [[2, 9, 2, 6, 4, 3, 8, 8], [7, 7, 4, 0, 0, 5, 0, 8]],
+    ):
+        X, y = np.transpose(columns) + rng.integers(20, size=2), np.repeat(codes(rng, 2), [5, 3])
+        yield X.astype(float), y, np.arange(8.0) % 2, np.array([0.1, 0.6, 2]) * rng.integers(9, 12) / 10, 0.5, 4
 
 
 def winner(penalties: Vector, errors: list[float]) -> Vector:
@@ -472,6 +498,17 @@ def by_accuracy(X: Matrix, y: Vector, fold: Vector, penalties: Vector, rate: flo
     return [penalties[np.argmax(right)], 1 - max(right)]
 
 
+@tune.mistake
+def stops_at_a_rise(X: Matrix, y: Vector, fold: Vector, penalties: Vector, rate: float, steps: int) -> list[float]:
+    """Your search ends when the error first rises. Can it fall again at a larger penalty?"""
+    best, lowest = 0.0, np.inf
+    for penalty in np.sort(penalties):
+        if (error := np.mean(held_out(X, y, fold, penalty, rate, steps) != y)) > lowest:
+            break
+        best, lowest = penalty, error
+    return [best, lowest]
+
+
 tune.mistake_table(
     smallest_on_a_tie=(lambda X, y, fold, penalties, rate, steps:
         abs(winner(-penalties, errors_of(X, y, fold, penalties, rate, steps))),
@@ -491,7 +528,7 @@ tune.mistake_table(
 
 def predictions(rng: Rng) -> Cases:
     for n, used, k in [(15, 2, 2), (30, 4, 4), (12, 3, 5), (1, 3, 3)]:
-        classes = np.roll(np.sort(codes(rng, k)), 1)
+        classes = np.roll(np.sort((close_codes if k == 4 else codes)(rng, k)), 1)
         true, predicted = rng.integers(used, size=(2, n))
         predicted[0] = (true[0] + 1) % used
         yield classes[true], classes[predicted], classes

@@ -238,3 +238,57 @@ def test_small_edits_lose_marks():
         ]
     }
     assert {edit for edit in surviving_edits(NAME) - allowed if "fit_and_predict: penalty, _ = " not in edit} == set()
+
+
+def stopping_when_flat(X, Y, penalty, rate, steps):
+    flat = np.linalg.norm(lesson.fit(X, Y, penalty, 1, 1)) < 1e-6
+    return lesson.fit(X, Y, penalty, rate, 1 if flat else steps)
+
+
+def down_to_the_first_rise(X, y, fold, penalties, rate, steps):
+    penalties = np.sort(penalties)[::-1]
+    errors = lesson.errors_of(X, y, fold, penalties, rate, steps)
+    tried = np.argmax(np.diff(errors, append=np.inf) > 0) + 1
+    return lesson.winner(penalties[:tried], errors[:tried])
+
+
+def with_close_codes(X, y, fold, penalties, *settings):
+    errors = [np.mean(~np.isclose(lesson.held_out(X, y, fold, each, *settings), y)) for each in penalties]
+    return lesson.winner(penalties, errors)
+
+
+def with_near_ties(X, Theta, classes):
+    return classes[np.isclose(X @ Theta, np.max(X @ Theta, axis=1, keepdims=True)).argmax(axis=1)]
+
+
+SUBTLE = {
+    "deal_folds: whole codes": lambda y, k, rng: lesson.deal_folds(np.trunc(y), k, rng),
+    "design: a guard": lambda train, rows: lesson.with_ones(lesson.scaled(train, rows, train.std(axis=0) + 1e-6)),
+    "design: distinct rows": lambda train, rows: lesson.design(np.unique(train, axis=0), rows),
+    "one_hot: whole codes": lambda y, classes: lesson.one_hot(np.trunc(y), np.trunc(classes)),
+    "one_hot: close codes": lambda y, classes: np.isclose(y[:, None], classes),
+    "one_hot: no signs": lambda y, classes: lesson.one_hot(abs(y), abs(classes)),
+    "fit: clipped at 700": lambda *case: lesson.climb(*case, g=lambda Z: lesson.unshifted(Z.clip(-700, 700))),
+    "fit: stops when flat": stopping_when_flat,
+    "predict: near ties": with_near_ties,
+    "tune: down to the first rise": down_to_the_first_rise,
+    "tune: close codes": with_close_codes,
+    "confusion: whole codes": lambda *case: lesson.confusion(*map(np.trunc, case)),
+}
+
+
+@pytest.mark.parametrize("slip", SUBTLE)
+def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
+    for key in keys(NAME, slip.partition(":")[0]):
+        outcomes = key.run(SUBTLE[slip])
+        assert not any(outcome.error for outcome in outcomes)
+        assert not key.passes(outcomes)
+
+
+def test_rounding_decides_no_prediction_on_the_tables_with_two_dips():
+    for key in keys(NAME, "tune")[:20]:
+        for X, y, fold, penalties, *settings in key.cases[-2:]:
+            for train in (fold == 0, fold == 1):
+                A, Y = lesson.design(X[train], X), lesson.one_hot(y[train], np.unique(y))
+                scores = [A[~train] @ lesson.fit(A[train], Y, each, *settings) for each in penalties]
+                assert np.ptp(scores, axis=2).min() > 1e-4
