@@ -4,6 +4,8 @@ import numpy as np
 
 from mlbank.exercise import Case, Cases, Matrix, Rng, Vector, by_hand, no_loops, question, withheld, without
 
+from .shared.scaling import standardise
+
 NUMPY_ONLY = without("sklearn", "scipy")
 DATA = np.loadtxt("wdbc.csv", delimiter=",", skiprows=1)
 
@@ -93,63 +95,14 @@ stratified_folds.mistake_table(
 )  # fmt: skip
 
 
-def tables(rng: Rng) -> Cases:
-    for n, m, d in [(5, 3, 2), (2, 1, 1), (3, 3, 3), (4, 2, 3)]:
-        unit, centre = 10.0 ** rng.integers(-2, 3, size=d), rng.integers(-9, 10, size=d)
-        both = unit * (centre + rng.choice(np.arange(-40, 40), size=(n + m, d), replace=False) / 8)
-        if n == 4:
-            both[:n, rng.integers(d)] = rng.integers(50, 99) / 4
-        yield both[:n], both[n:]
-
-
-def spread(train: Matrix, ddof: int = 0) -> Vector:
-    return np.where(np.ptp(train, axis=0) > 0, train.std(axis=0, ddof=ddof), 1.0)
-
-
-@question(inputs=tables, examples=[(np.array([[1.0, 100], [3, 500]]), np.array([[2.0, 700], [5, 100], [0, 0]]))])
-def standardise(train: Matrix, rows: Matrix) -> Matrix:
-    return (rows - train.mean(axis=0)) / spread(train)
-
-
-@standardise.alternative
-def column_by_column(train: Matrix, rows: Matrix) -> Matrix:
-    for j in range(train.shape[1]):
-        mean = sum(train[:, j]) / len(train)
-        variance = sum((value - mean) ** 2 for value in train[:, j]) / len(train)
-        rows[:, j] -= mean
-        if variance > 0:
-            rows[:, j] /= variance**0.5
-    return rows
-
-
-@standardise.alternative
-def by_norms(train: Matrix, rows: Matrix) -> Matrix:
-    centre = np.average(train, axis=0)
-    size = np.linalg.norm(train - centre, axis=0) / np.sqrt(len(train))
-    return (rows - centre) @ np.diag(1 / np.where(size < 1e-12, 1, size))
-
-
-standardise.mistake_table(
-    own_scale=(lambda rows: standardise(rows, rows),
-        "The rows are measured against themselves. Which data may the scale be learned from?"),
-    leak=(lambda train, rows: standardise(np.vstack([train, rows]), rows),
-        "The held-out rows take part in the mean and the spread, which is a leak."),
-    one_scale=(lambda train, rows: (rows - train.mean()) / train.std(),
-        "All the columns share one mean and one spread, so the largest unit still dominates."),
-    n_minus_one=(lambda train, rows: (rows - train.mean(axis=0)) / spread(train, ddof=1),
-        "Your results are a little too small. What does the variance divide by here?"),
-    variance=(lambda standardise, train: standardise / spread(train),
-        "Your results still depend on the unit. Is what you divide by in the unit of the column?"),
-    constant_column=(lambda train, rows: (rows - train.mean(axis=0)) / train.std(axis=0),
-        "A column that is constant in the training rows is divided by zero."),
-)  # fmt: skip
-
-
 def two_sets(rng: Rng) -> Cases:
     for n, m, d in [(3, 2, 2), (1, 4, 3), (3, 3, 1), (2, 1, 6)]:
         A, B = rng.normal(size=(n, d)).round(2), rng.normal(size=(m, d)).round(2)
         yield A, B, round(rng.uniform(0.2, 0.8) / d, 3)
     yield A, A.copy(), round(rng.uniform(0.05, 0.2), 3)
+    # The distances are huge and γ is tiny, and a row occurs twice.
+    A = 100.0 * rng.permutation(9)[:6].reshape(3, 2)
+    yield A[[0, 1, 0]], A[1:], rng.integers(2, 9) / 1e6
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Matrix:
@@ -222,9 +175,10 @@ def duals(rng: Rng) -> Cases:
     x = np.array([1, 3, 5, -4, -2.5, -1]) + rng.integers(3, 7, size=6) / 4
     yield with_optimum(np.outer(x, x) + np.eye(6) / 2, np.repeat([1.0, -1], 3), round(rng.uniform(2, 4), 2))
     # This is as large as the last question's kernel matrix. It is a band, which takes little room in the notebook.
+    # Its diagonal is weak, so that SMO needs several hundred steps, as it does on the real data.
     apart = abs(np.subtract.outer(np.arange(120), np.arange(120)))
-    K = np.maximum(0, 1 - apart / 4) + np.eye(120) + 0.125
-    yield with_optimum(K, np.repeat(signs(rng, 24, 36), 2), round(rng.uniform(0.55, 0.75), 3))
+    K = np.maximum(0, 1 - apart / 4) + np.eye(120) / 16 + 0.125
+    yield with_optimum(K, np.repeat(signs(rng, 24, 36), 2), round(rng.uniform(4, 5), 2))
 
 
 @question(
@@ -383,6 +337,12 @@ def patients(rng: Rng, y: Vector, d: int) -> Matrix:
     return unit * (rng.normal(size=(len(y), d)) + y[:, None] / 2 + rng.integers(3, 9, size=d)).round(2)
 
 
+def in_a_row(rng: Rng) -> tuple[Matrix, Vector]:
+    """With a wide kernel, the outer rows lie beyond the margin. The row nearest the boundary occurs twice."""
+    x = np.array([0.0, 2, 3, 5, 5, 6, 7, 9, 10]) * rng.integers(2, 9) + rng.integers(50)
+    return x[:, None], np.repeat([1.0, -1], [5, 4]) * rng.choice([1, -1])
+
+
 def with_range(X: Matrix, y: Vector, X_new: Matrix, C: float, gamma: float) -> Case:
     return X, y, X_new, C, gamma, withheld(exact_range(X, y, X_new, C, gamma).round(4))
 
@@ -397,6 +357,8 @@ def trainings(rng: Rng) -> Cases:
         X_new = (near + X.std(axis=0) * rng.normal(scale=0.2, size=(m, d))).round(2)
         yield with_range(X, y, X_new, round(C * rng.uniform(0.9, 1), 2), round(rng.uniform(0.5, 0.8) / d, 2))
     yield with_range(X, -y, X[::-1].copy(), round(rng.uniform(2.2, 2.5), 2), round(rng.uniform(2, 3), 2))
+    X, y = in_a_row(rng)
+    yield with_range(X, y, X[[0, 1, 4, 7]], 1.25, round(rng.uniform(0.19, 0.21), 3))
 
 
 SIX = np.array([[1.0, 200], [2, 100], [2, 400], [4, 300], [5, 600], [3, 500]]), np.array([-1.0, -1, -1, 1, 1, 1])
@@ -484,6 +446,7 @@ def foldings(rng: Rng) -> Cases:
         y = signs(rng, positive, negative)
         X, fold = patients(rng, y, d), stratified_folds(y, k) + first
         yield with_ranges(X, y, fold, round(C * rng.uniform(0.9, 1), 2), round(rng.uniform(0.6, 0.9) / d, 2))
+    yield with_ranges(*in_a_row(rng), np.arange(9.0) % 3, 1.6, round(rng.uniform(0.3, 0.4), 2))
 
 
 @question(
@@ -545,6 +508,8 @@ def grids(rng: Rng) -> Cases:
     # One winner; ties that the smallest C and the smallest γ settle differently; two settings that are always wrong.
     for errors, n in [([[4, 3, 2], [3, 5, 1]], 5), ([[3, 1, 1], [1, 2, 1], [1, 1, 4]], 4), ([[2, 2]], 2)]:
         values, y, Cs, gammas = grid_of(rng, np.array(errors), n)
+        if n == 2:  # A value just below zero still predicts −1.
+            values /= 1e9
         yield values, y, Cs, gammas
         yield values[::-1, ::-1].copy(), y, Cs[::-1].copy(), gammas[::-1].copy()
 
@@ -607,6 +572,7 @@ def screenings(rng: Rng) -> Cases:
         values[y > 0] = np.append(values[y > 0].min() - 1 / 32, values[y > 0][1:])
         if positive == 6:
             values[np.flatnonzero(y > 0)[-1]] = values[0]
+        values += {4: -3, 1: 2}.get(positive, 0)  # The first threshold is below zero, and the last is above it.
         way = -1 if positive == 5 else 1
         yield values[::way].copy(), y[::way].copy(), misses
 

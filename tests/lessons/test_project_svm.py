@@ -292,7 +292,31 @@ def test_small_edits_lose_marks():
         "solve_dual: for _ in range(5001):",
         "solve_dual: if not E[j] - E[i] > -0.999:",
         step.format(1, 1e-12),
-        step.format(3, 1e-12),
         step.format(2, -0.999999999999),
         step.format(2, 1.000000000001),
     }
+
+
+def on_distinct_rows(X, y, *rest):
+    rows = np.unique(np.column_stack([X, y]), axis=0)
+    return lesson.svm_values(rows[:, :-1], rows[:, -1], *rest)
+
+
+SUBTLE = {
+    "rbf_matrix: capped distances": lambda A, B, gamma: np.exp(-gamma * lesson.squared_distances(A, B).clip(0, 700)),
+    "solve_dual: 200 steps": partial(lesson.worst_pairs, steps=200),
+    "tune: rounded values": lambda values, *rest: lesson.tune(values.round(6), *rest),
+    "safe_threshold: no signs": lambda values, *rest: lesson.safe_threshold(abs(values), *rest),
+    "safe_threshold: at most zero": lambda *case: min(lesson.safe_threshold(*case), 0),
+    "svm_values: within the margin": lambda *case: lesson.svm_values(*case).clip(-1, 1),
+    "svm_values: distinct rows": on_distinct_rows,
+    "held_out_values: within the margin": lambda *case: lesson.held_out_values(*case).clip(-1, 1),
+}
+
+
+@pytest.mark.parametrize("slip", SUBTLE)
+def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
+    for key in keys(NAME, slip.partition(":")[0]):
+        outcomes = key.run(SUBTLE[slip])
+        assert not any(outcome.error for outcome in outcomes)
+        assert not key.passes(outcomes)
