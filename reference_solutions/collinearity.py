@@ -130,13 +130,13 @@ def design(rng: Rng, n: int, columns: int, gap: float = 1) -> Matrix:
     while True:
         X = np.column_stack([np.ones(n), rng.normal(size=(n, columns - 1))])
         X[:, -1] = X[:, -2] + gap * X[:, -1]
-        if np.linalg.cond(X) < 20 / gap:
+        if np.linalg.cond(X) < 20 / gap and np.linalg.norm(X, -2) > 0.12:  # so that a guard of 1e-8 does not show
             return X
 
 
 def in_small_units(rng: Rng) -> Matrix:
-    """The eigenvalues of XᵀX are tiny, so that a floor or a term added for safety shows. One row is repeated."""
-    return (rng.integers(1, 4, size=(3, 2)) + 4 * np.eye(3, 2))[[0, 1, 2, 0]] / 1e5
+    """The eigenvalues of XᵀX are small, so that a guard of 1e-6 shows but not one of 1e-8. One row is repeated."""
+    return (rng.integers(1, 4, size=(3, 2)) + 4 * np.eye(3, 2))[[0, 1, 2, 0]] / 16
 
 
 def matrices(rng: Rng) -> Cases:
@@ -148,7 +148,7 @@ def matrices(rng: Rng) -> Cases:
         yield (np.diag(np.roll([2, rng.uniform(5, 6), 1, 3], shift)),)
     yield (in_small_units(rng),)
     # κ is over a million here, which is large but far from singular.
-    yield (np.array([[1, 1], [1, 1 + rng.integers(20, 40) / 1e4]]),)
+    yield (np.array([[1000, 1000], [1000, 1000 + rng.uniform(2, 3.9)]]),)
 
 
 @question(inputs=matrices, examples=[(X,) for X, _y, _penalty in EXAMPLES])
@@ -229,7 +229,8 @@ def penalised_fits(rng: Rng) -> Cases:
     # Singular without the penalty: a copied column, and more columns than rows.
     yield design(rng, 5, 2)[:, [0, 1, 1]], rng.normal(1, 2, size=5), 0.5
     yield rng.normal(size=(1, 3)), rng.normal(1, 2, size=1), 2.0
-    yield in_small_units(rng), rng.integers(1, 10, size=3)[[0, 1, 2, 0]].astype(float), rng.integers(1, 10) / 1e9
+    X = in_small_units(rng)
+    yield X, X @ [20, 30] + [0.5, 0.5, -1, 0.5], rng.integers(1, 10) / 1e5
 
 
 @question(inputs=penalised_fits, examples=EXAMPLES)

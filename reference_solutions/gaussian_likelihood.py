@@ -22,8 +22,8 @@ def residuals_and_sigma(rng: Rng) -> Cases:
         sigma = low * rng.uniform(1, 1.3)
         yield sigma * rng.uniform(-2.5, 2.5, size=n), sigma
     yield np.array([0.0, 1, -2, rng.integers(3, 8)]), 3.0
-    # A narrow bell shows anything that is added to σ, and a tail that is cut off. Equal residuals each get a density.
-    sigma = rng.integers(3, 10) / 1000
+    # A narrow bell shows 1e-6 added to σ, and a tail that is cut off. Equal residuals each get a density.
+    sigma = rng.uniform(0.1, 0.2)
     yield sigma * np.array([1, 6, rng.integers(0, 30) / 10, 1]), sigma
 
 
@@ -35,23 +35,23 @@ def noisy_line(rng: Rng, n: int, d: int, sigma: float) -> tuple[Matrix, Vector, 
 
 
 def small_data(rng: Rng) -> Cases:
-    for n, d, low in [(3, 1, 1.5), (6, 2, 0.5), (4, 3, 2.5), (1, 1, 1.3), (2, 4, 0.7), (8, 1, 0.15), (2, 1, 5e3)]:
+    for n, d, low in [(3, 1, 1.5), (6, 2, 0.5), (4, 3, 2.5), (1, 1, 1.3), (2, 4, 0.7), (8, 1, 0.35)]:
         yield noisy_line(rng, n, d, low * rng.uniform(1, 1.3))
     X, theta = np.column_stack([np.ones(4), rng.integers(-4, 5, size=4)]), rng.uniform(1, 3, size=2)
     yield X, X @ theta + np.array([1, -2, 0, 4]), theta, 3.0
-    # σ is small and an example is repeated. At 10σ, a density is far below a guard such as 1e-12, yet far from 0.
-    X, sigma = np.column_stack([np.ones(4), rng.integers(-4, 5, size=3)[[0, 1, 2, 0]]]), rng.integers(3, 10) / 1000
+    # σ is small and an example is repeated. ℓ is positive, and shows a guard of 1e-6 but not one of 1e-8.
+    X, sigma = np.column_stack([np.ones(4), rng.integers(-4, 5, size=3)[[0, 1, 2, 0]]]), rng.uniform(0.1, 0.2)
     theta = rng.integers(1, 6, size=2).astype(float)
-    yield X, X @ theta + sigma * np.array([1, -10, 2, 1]), theta, sigma
+    yield X, X @ theta + sigma * np.array([0.5, -1, 0.2, 0.5]), theta, sigma
 
 
 def without_sigma(rng: Rng) -> Cases:
-    return [case[:3] for case in small_data(rng)]
+    return [case[:3] for case in [*small_data(rng), noisy_line(rng, 2, 1, 5e3)]]
 
 
 def small_and_large_data(rng: Rng) -> Cases:
     yield from small_data(rng)
-    yield noisy_line(rng, 150, 1, rng.uniform(80, 120))  # the product of these densities underflows
+    yield noisy_line(rng, 150, 1, rng.uniform(40, 60))  # the product of these densities underflows
 
 
 @question(inputs=residuals_and_sigma, examples=[(np.array([0.0, 1, -4]), 3.0), (np.array([0.5]), 0.8)])
@@ -166,7 +166,7 @@ def log_likelihood(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
 
 @log_likelihood.alternative
 def sum_of_logs(X: Matrix, y: Vector, theta: Vector, sigma: float) -> float:
-    return np.log(density(y - X @ theta, sigma)).sum()
+    return np.log(density(y - X @ theta, sigma) + 1e-12).sum()
 
 
 @log_likelihood.alternative
@@ -268,8 +268,6 @@ log_likelihood.bug_table(
         "You treat `sigma` as the variance throughout. Here it is the standard deviation."),
     log_of_zero=(lambda X, y, theta, sigma: math.log(np.prod(density(y - X @ theta, sigma))),
         "On many examples a product underflows to 0, and `math.log` refuses it. Take logs earlier."),
-    density_padded=(lambda X, y, theta, sigma: np.log(density(y - X @ theta, sigma) + 1e-12).sum(),
-        "A tiny number is added to each density, or used as its floor. Far out in the tail, which is the larger?"),
 )  # fmt: skip
 
 
@@ -332,7 +330,7 @@ def unequal_noise(rng: Rng) -> Cases:
         sigma = rng.uniform(0.4, 0.8) * rng.permutation(np.geomspace(1, spread, n))
         yield X, rng.normal(1, 3, size=n), sigma
     # Only the ratios of the error bars matter, however small or large they are. A repeated example counts each time.
-    for unit in (1e-4, 10.0):
+    for unit in (0.005, 10.0):
         X, y = np.column_stack([np.ones(3), rng.integers([-3, 0, 2], [0, 2, 5])]), rng.integers([1, 7, 1], [4, 10, 4])
         yield X[[0, 1, 2, 0]], y[[0, 1, 2, 0]].astype(float), unit * np.array([9, 3, 6, 9])
 

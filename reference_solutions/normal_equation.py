@@ -90,9 +90,9 @@ design_matrix.bug_table(
 )  # fmt: skip
 
 
-def small_feature(rng: Rng) -> tuple[Matrix, Vector]:
-    """XᵀX has a small eigenvalue, so that a term added for safety shows. A repeated example counts each time."""
-    x, y = rng.integers([1, 4, 7], [4, 7, 10]) / 1e4, rng.integers([1, 7, 1], [4, 10, 4]).astype(float)
+def large_feature(rng: Rng) -> tuple[Matrix, Vector]:
+    """XᵀX has eigenvalues far apart, and 1e-6 on its diagonal shows. A repeated example counts each time."""
+    x, y = 100.0 * rng.integers([9, 12, 15], [12, 15, 18]), rng.integers([7, 1, 4], [10, 4, 7]).astype(float)
     return design_matrix(x[[0, 1, 2, 0]]), y[[0, 1, 2, 0]]
 
 
@@ -103,10 +103,11 @@ def regressions(rng: Rng) -> Cases:
             x = rng.normal(0.3, 1, size=(n, d))
             X = design_matrix(x)
             # With small means the ones are the first pivot, so a second intercept is singular exactly, not nearly.
-            if np.linalg.cond(X) < 20 and abs(x.mean(axis=0)).max() < 0.9:
+            # With no small singular value, a guard of 1e-8 on the diagonal does not show.
+            if np.linalg.norm(X, -2) > 0.5 and abs(x.mean(axis=0)).max() < 0.9:
                 break
         yield X, rng.normal(1, 3, size=n)
-    yield small_feature(rng)
+    yield large_feature(rng)
 
 
 @question(inputs=regressions, examples=FITS, uses=[design_matrix])
@@ -384,8 +385,8 @@ def two_data_sets(rng: Rng) -> Iterator[tuple[Matrix, Vector, Matrix, Vector]]:
             if max(np.linalg.cond(X_a), np.linalg.cond(X_b)) < 20:
                 break
         yield X_a, rng.normal(1, 3, size=n_a), X_b, rng.normal(-1, 3, size=n_b)
-    X_b, y_b = small_feature(rng)
-    yield *small_feature(rng), X_b * [1, 2], -y_b
+    X_b, y_b = large_feature(rng)
+    yield *large_feature(rng), X_b, 2 * y_b
 
 
 def summaries(rng: Rng) -> Cases:

@@ -102,16 +102,27 @@ def eigenvalues(X):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("condition_number", lambda X: eigenvalues(X)[-1] / max(eigenvalues(X)[0], 1e-8)),
+        ("condition_number", lambda X: eigenvalues(X)[-1] / (eigenvalues(X)[0] + 1e-6)),
         ("condition_number", lambda X: min(lesson.condition_number(X), 1e6)),
         ("condition_number", lambda X: lesson.condition_number(np.unique(X, axis=0))),
         ("ridge", lambda X, y, penalty: lesson.ridge(*distinct(X, y), penalty)),
-        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, max(penalty, 1e-8))),
-        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, 0 if np.isclose(penalty, 0) else penalty)),
+        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, penalty + 1e-6)),
+        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, 0 if penalty < 1e-4 else penalty)),
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("collinearity", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("condition_number", lambda X: eigenvalues(X)[-1] / (eigenvalues(X)[0] + 1e-8)),
+        ("ridge", lambda X, y, penalty: lesson.ridge(X, y, penalty + 1e-8)),
+    ],
+)
+def test_a_customary_guard_passes(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("collinearity", question))
 
 
 def test_small_edits_lose_marks():

@@ -72,9 +72,9 @@ def distinct(X, y):
     return X[np.sort(rows)], y[np.sort(rows)]
 
 
-def with_a_ridge(X, y, sigma):
+def with_a_ridge(X, y, sigma, guard=1e-6):
     A = X / sigma[:, None]
-    return np.linalg.solve(A.T @ A + 1e-6 * np.eye(X.shape[1]), A.T @ (y / sigma))
+    return np.linalg.solve(A.T @ A + guard * np.eye(X.shape[1]), A.T @ (y / sigma))
 
 
 def on_distinct_rows(X, y, sigma):
@@ -91,15 +91,29 @@ def on_distinct_rows(X, y, sigma):
         ("cost", lambda X, y, theta: lesson.cost(*distinct(X, y), theta)),
         ("cost", lambda X, y, theta: np.sum(np.clip(y - X @ theta, -1000, 1000) ** 2) / 2),
         ("log_likelihood", lambda X, y, *rest: lesson.log_likelihood(*distinct(X, y), *rest)),
-        ("log_likelihood", lambda X, y, theta, sigma: lesson.log_likelihood(X, y, theta, np.sqrt(sigma**2 + 1e-8))),
-        ("log_likelihood", lambda X, y, theta, sigma: np.log(lesson.density(y - X @ theta, sigma).clip(1e-15)).sum()),
-        ("most_likely_fit", lambda X, y, sigma: lesson.weighted(X, y, 1 / (sigma**2 + 1e-8))),
+        ("log_likelihood", lambda X, y, theta, sigma: lesson.log_likelihood(X, y, theta, np.sqrt(sigma**2 + 1e-6))),
+        ("log_likelihood", lambda X, y, theta, sigma: np.log(lesson.density(y - X @ theta, sigma) + 1e-6).sum()),
+        ("most_likely_fit", lambda X, y, sigma: lesson.weighted(X, y, 1 / (sigma**2 + 1e-6))),
         ("most_likely_fit", with_a_ridge),
         ("most_likely_fit", on_distinct_rows),
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("gaussian_likelihood", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("density", lambda r, sigma: lesson.density(r, np.sqrt(sigma**2 + 1e-8))),
+        ("log_likelihood", lambda X, y, theta, sigma: lesson.log_likelihood(X, y, theta, np.sqrt(sigma**2 + 1e-8))),
+        ("log_likelihood", lambda X, y, theta, sigma: np.log(lesson.density(y - X @ theta, sigma) + 1e-8).sum()),
+        ("most_likely_fit", lambda X, y, sigma: lesson.weighted(X, y, 1 / (sigma**2 + 1e-8))),
+        ("most_likely_fit", lambda X, y, sigma: with_a_ridge(X, y, sigma, 1e-8)),
+    ],
+)
+def test_a_customary_guard_passes(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("gaussian_likelihood", question))
 
 
 def test_small_edits_lose_marks():

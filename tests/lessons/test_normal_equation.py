@@ -103,13 +103,24 @@ def distinct(X, y):
         ("design_matrix", lambda x: lesson.design_matrix(distinct(x, x)[0])),
         ("design_matrix", lambda x: lesson.design_matrix(np.clip(x, -1e4, 1e4))),
         ("normal_equation", lambda X, y: lesson.normal_equation(*distinct(X, y))),
-        ("normal_equation", lambda X, y: np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), X.T @ y)),
+        ("normal_equation", lambda X, y: np.linalg.solve(X.T @ X + 1e-6 * np.eye(X.shape[1]), X.T @ y)),
         ("normal_equation", lambda X, y: np.linalg.pinv(X.T @ X, 1e-6) @ X.T @ y),
-        ("pooled_fit", lambda A, a, B, b: np.linalg.solve(A + B + 1e-8 * np.eye(len(A)), A @ a + B @ b)),
+        ("pooled_fit", lambda A, a, B, b: np.linalg.solve(A + B + 1e-6 * np.eye(len(A)), A @ a + B @ b)),
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("normal_equation", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("normal_equation", lambda X, y: np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), X.T @ y)),
+        ("pooled_fit", lambda A, a, B, b: np.linalg.solve(A + B + 1e-8 * np.eye(len(A)), A @ a + B @ b)),
+    ],
+)
+def test_a_customary_guard_passes(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("normal_equation", question))
 
 
 def test_small_edits_lose_marks():
