@@ -27,7 +27,7 @@ def points_and_weights(rng: Rng) -> Cases:
     X = np.array([[1.0, edge, edge + 1], [1, edge, 0], [1, 0, edge], [1, edge, edge + 2]])
     yield X, np.array([1.0, 1, -1])
     # Tiny weights decide as firmly as large ones, and a repeated row gets its own prediction.
-    yield np.array([[1.0, -1], [1, edge], [1, -1]]), np.array([0, rng.integers(2, 5) / 1e9])
+    yield np.array([[1.0, -1], [1, edge], [1, -1]]), np.array([0, rng.integers(3, 5) / 1e5])
 
 
 @question(inputs=points_and_weights, examples=EXAMPLES)
@@ -113,8 +113,8 @@ def three_weights(rng: Rng) -> Cases:
     yield (np.array([rng.uniform(1, 3), 0, -2]),)
     yield (np.array([0, rng.uniform(1, 3), 0.5]),)
     yield (np.array([rng.choice([-7, 9, 11]), rng.choice([-3, 5]), 4.0]),)
-    # Tiny weights give an ordinary line, unless something is added to the divisor.
-    yield (np.array([rng.integers(5, 30), -rng.integers(5, 30), 3]) / 1e5,)
+    # Small weights show 1e-6 added to the divisor, and let 1e-8 pass.
+    yield (np.array([rng.integers(5, 30), -rng.integers(5, 30), 3]) / 100,)
 
 
 @question(inputs=three_weights, examples=[(np.array([-3.0, 10, 8]),)], uses=[predict])

@@ -41,9 +41,9 @@ def error_rates(rng: Rng) -> Cases:
     yield target + 0.5, target + 0.75, target, 0.25
     yield target + 0.25, target + 0.75, target, 0.25
     yield 0.0, 1.0, 0.0, 0.0
-    # Both gaps exceed the tolerance by a ten-millionth, which rounding would hide.
-    start = int(rng.integers(1, 30)) * 100_000
-    yield (start + 500_001) / 1e7, (start + 1_000_002) / 1e7, start / 1e7, 0.05
+    # Both gaps exceed the tolerance by 3e-7, which rounding would hide. On errors this small, np.isclose sees it.
+    start = int(rng.integers(1, 30)) * 1000
+    yield (start + 50_003) / 1e7, (start + 100_006) / 1e7, start / 1e7, 0.005
 
 
 def verdict(underfits: bool, overfits: bool) -> str:

@@ -31,7 +31,7 @@ def passes(rng: Rng) -> Cases:
     yield with_ones(abs(quarters(rng, 2, 2))), np.array([1.0, 0]), np.array([-0.25, 0, 0])
     # A score just below 0 is no tie, and a large example that comes twice is judged twice.
     X = with_ones(rng.integers(200, 900) + np.array([0, 1, 0]))
-    yield X, np.array([1.0, 0, 1]), np.array([-rng.integers(2, 5) / 1e9, 0])
+    yield X, np.array([1.0, 0, 1]), np.array([-rng.integers(2, 5) / 1e7, 0])
 
 
 def training_sets(rng: Rng) -> Cases:
@@ -184,11 +184,14 @@ def single_examples(rng: Rng) -> Cases:
         whole = 0, rng.integers(2, 9), -rng.integers(2, 9)
         for away in (*whole, 0.25, -0.25, 1 / 128, -1 / 128, 0.75 - rng.integers(3, 9), 3.5):
             x = np.array([1, rng.integers(3, 13) / 2, *quarters(rng, int(rng.integers(3)))])
+            if away in whole:
+                # A length of exactly 4 keeps the tie, even if the length is found first and then squared.
+                x = np.array([1.0, *rng.permutation([1, -1, 2, 3])])
             theta = quarters(rng, len(x))
             theta[0] += away * (x @ x) - x @ theta
             yield x, label, theta
         # A score just below 0 is no tie, and a score far on the wrong side takes over a thousand pushes.
-        x = np.array([1.0, rng.integers(3, 7)])
+        x = np.array([1.0, rng.integers(4, 7)])
         yield x, label, np.array([-rng.integers(1, 5) / 1e6, 0])
         yield x, label, np.array([0, (1 - 2 * label) * 1000 * rng.integers(7, 10)])
 
@@ -234,8 +237,8 @@ def separated(rng: Rng) -> Cases:
     X = with_ones(np.array([[-1.0], [-3], [2], [5]]) + rng.uniform(-0.2, 0.2, size=(4, 1)))
     for rows in (X, X[::-1].copy()):
         yield rows, np.array([0.5, rng.uniform(2, 3)])
-    # A row that nearly touches the line gives a huge bound, which shows any guard on the divisor.
-    yield with_ones(np.array([-3, rng.integers(2, 5) / 1000, rng.integers(4, 20)])), np.array([0.0, 1])
+    # One row near the line and one far away give a huge bound, which shows a cap, or 1e-6 added to the divisor.
+    yield with_ones(np.array([-3, rng.integers(2, 5) / 10, rng.integers(500, 2000)])), np.array([0.0, 1])
 
 
 @question(inputs=separated, examples=[(SMALL[0], np.array([-3.0, 2.5]))])

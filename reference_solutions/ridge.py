@@ -16,9 +16,9 @@ def regressions(rng: Rng) -> Cases:
     for n, d, scale in [(6, 1, 1), (9, 3, 4), (3, 5, 1), (4, 3, 0.2), (12, 2, 0), (1, 2, 1)]:
         X = np.column_stack([np.ones(n), rng.normal(1, 1, size=(n, d))])
         yield X, rng.normal(3, 2, size=n), scale * rng.uniform(1.3, 3)
-    # An example occurs twice, first with a tiny feature and a tiny penalty, and then with large ones.
+    # An example occurs twice, first with a small feature and a small penalty, and then with large ones.
     x, y = np.array([-2, 1, rng.integers(2, 5), -2]), (np.array([1.0, 10, 5]) + rng.integers(3, size=3))[[0, 1, 2, 0]]
-    yield np.column_stack([np.ones(4), x / 1000]), y, rng.integers(2, 9) / 1e6
+    yield np.column_stack([np.ones(4), x / 20]), y, rng.integers(2, 9) / 1e4
     yield np.column_stack([np.ones(4), x * 100]), y, rng.integers(2, 9) * 1e4
 
 
@@ -86,8 +86,8 @@ twice.mistake_table(
 
 
 def spreads(rng: Rng) -> Cases:
-    # The last three are so small or so far apart that a guard, a cap or a floor would show.
-    for noise, prior in [(1, 4), (4, 1), (0.2, 0.1), (10, 0.3), (0.005, 0.002), (50, 0.01), (1, 100)]:
+    # The last two are so far apart that a cap or a floor would show.
+    for noise, prior in [(1, 4), (4, 1), (0.2, 0.1), (10, 0.3), (1000, 0.2), (1, 100)]:
         yield noise * rng.uniform(1.1, 1.8), prior * rng.uniform(1.1, 1.8)
 
 
@@ -149,8 +149,8 @@ turning_points.mistake_table(
 def true_lines(rng: Rng) -> Cases:
     for w, sigma, s in [(1, 2, 5), (-2, 1, 20), (0.2, 3, 0.4), (-0.3, 0.2, 2), (3, 0, 4)]:
         yield w * rng.uniform(1.1, 1.8), sigma * rng.uniform(1.1, 1.8), s * rng.uniform(1.1, 1.8)
-    # A faint slope calls for a huge penalty. Neither tiny nor large numbers may be guarded or capped.
-    yield rng.integers(2, 5) / 1000, float(rng.integers(2, 6)), rng.integers(2, 5) / 1000
+    # Heavy noise calls for a huge penalty, and large numbers may not be capped.
+    yield rng.integers(3, 6) / 10, 100.0 * rng.integers(2, 6), rng.integers(2, 5) / 10
     yield -100.0 * rng.integers(2, 9), 100.0 * rng.integers(2, 9), 1000.0 * rng.integers(2, 9)
 
 

@@ -117,15 +117,25 @@ def test_answers_as_handed_in(question, value, score):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("predict", lambda X, theta: np.round(X @ theta, 6) >= 0),
-        ("predict", lambda X, theta: (X @ theta > 0) | np.isclose(X @ theta, 0)),
-        ("predict", lambda X, theta: np.round(expit(X @ theta), 8) >= 0.5),
-        ("boundary_line", lambda theta: -theta[[1, 0]] / (theta[2] + 1e-9)),
-        ("boundary_line", lambda theta: lesson.boundary_line(theta) * (abs(theta[2]) > 1e-4)),
+        ("predict", lambda X, theta: np.round(X @ theta, 4) >= 0),
+        ("predict", lambda X, theta: np.round(expit(X @ theta), 4) >= 0.5),
+        ("boundary_line", lambda theta: -theta[[1, 0]] / (theta[2] + 1e-6)),
     ],
 )
-def test_rounding_and_guards_lose_marks(question, answer):
+def test_rounding_and_coarse_guards_lose_marks(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("decision_boundary", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("predict", lambda X, theta: (X @ theta > 0) | np.isclose(X @ theta, 0)),
+        ("predict", lambda X, theta: (expit(X @ theta) > 0.5) | np.isclose(expit(X @ theta), 0.5)),
+        ("boundary_line", lambda theta: -theta[[1, 0]] / (theta[2] + 1e-8)),
+    ],
+)
+def test_customary_guards_keep_their_marks(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("decision_boundary", question))
 
 
 def test_small_edits_lose_marks():

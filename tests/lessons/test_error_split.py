@@ -103,7 +103,6 @@ def test_the_fresh_error_foretells_that_of_a_classifier_that_memorises():
     [
         lambda gap, tolerance: round(gap, 4) > tolerance,
         lambda gap, tolerance: gap > tolerance + 1e-6,
-        lambda gap, tolerance: gap > tolerance and not np.isclose(gap, tolerance),
     ],
 )
 def test_a_fuzzy_comparison_of_either_gap_loses_marks(large):
@@ -112,6 +111,17 @@ def test_a_fuzzy_comparison_of_either_gap_loses_marks(large):
         lambda train, val, target, tolerance: lesson.verdict(train - target > tolerance, large(val - train, tolerance)),
     ):
         assert not any(key.passes(key.run(answer)) for key in keys("error_split", "diagnose"))
+
+
+def test_a_tie_found_by_isclose_keeps_its_marks():
+    def above(a, b):
+        return a > b and not np.isclose(a, b)
+
+    for answer in (
+        lambda train, val, target, slack: lesson.verdict(above(train - target, slack), above(val - train, slack)),
+        lambda train, val, target, slack: lesson.verdict(above(train, target + slack), above(val, train + slack)),
+    ):
+        assert all(key.passes(key.run(answer)) for key in keys("error_split", "diagnose"))
 
 
 def test_small_edits_lose_marks():

@@ -72,19 +72,31 @@ def stops_at_a_rise(X, y):
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
-        ("one_pass", lambda X, y, theta: lesson.sweep(X, y, theta, lambda s, label: label - (round(s, 8) >= 0))),
+        ("one_pass", lambda X, y, theta: lesson.sweep(X, y, theta, lambda s, label: label - (round(s, 6) >= 0))),
         ("one_pass", lambda X, y, theta: lesson.one_pass(*distinct(X, y), theta)),
         ("one_pass", lambda X, y, theta: lesson.one_pass(X.clip(-100, 100), y, theta)),
         ("train", stops_at_a_rise),
         ("train", lambda X, y: lesson.train(*distinct(X, y))),
         ("pushes", lambda x, y, theta: lesson.pushes(np.ones(1), y, np.round([x @ theta / (x @ x)], 6))),
         ("pushes", lambda x, y, theta: min(lesson.pushes(x, y, theta), 1000)),
-        ("error_limit", lambda X, u: (X**2).sum(axis=1).max() * (u @ u) / (abs(X @ u).min() + 1e-8) ** 2),
+        ("error_limit", lambda X, u: (X**2).sum(axis=1).max() * (u @ u) / (abs(X @ u).min() + 1e-6) ** 2),
         ("error_limit", lambda X, u: min(lesson.error_limit(X, u), 1e6)),
     ],
 )
-def test_rounding_guards_and_shortcuts_lose_marks(question, answer):
+def test_rounding_coarse_guards_and_shortcuts_lose_marks(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("perceptron", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("one_pass", lambda X, y, theta: lesson.sweep(X, y, theta, lambda s, label: label - (s >= -1e-8))),
+        ("pushes", lambda x, y, theta: lesson.pushes(np.ones(1), y, np.array([x @ theta / np.linalg.norm(x) ** 2]))),
+        ("error_limit", lambda X, u: (X**2).sum(axis=1).max() * (u @ u) / (abs(X @ u).min() ** 2 + 1e-8)),
+    ],
+)
+def test_customary_guards_and_a_squared_length_keep_their_marks(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("perceptron", question))
 
 
 def test_small_edits_lose_marks():

@@ -87,19 +87,33 @@ def on_distinct_rows(X, y, lam):
     ("question", "answer"),
     [
         ("ridge_fit", on_distinct_rows),
-        ("ridge_fit", lambda X, y, lam: lesson.ridge_fit(X, y, lam + 1e-8)),
+        ("ridge_fit", lambda X, y, lam: lesson.ridge_fit(X, y, lam + 1e-6)),
         ("ridge_fit", lambda X, y, lam: lesson.ridge_fit(X, y, min(lam, 1e4))),
-        ("prior_penalty", lambda sigma, tau: sigma**2 / (tau**2 + 1e-8)),
+        ("prior_penalty", lambda sigma, tau: sigma**2 / (tau**2 + 1e-6)),
         ("prior_penalty", lambda sigma, tau: min(sigma**2 / tau**2, 1e6)),
         ("prior_penalty", lambda sigma, tau: max(sigma**2 / tau**2, 1e-3)),
-        ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, lam + 1e-8)),
+        ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, lam + 1e-6)),
         ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, min(lam, 1000))),
-        ("best_penalty", lambda w, sigma, s: sigma**2 / (w**2 + 1e-8)),
+        ("best_penalty", lambda w, sigma, s: sigma**2 / (w**2 + 1e-6)),
         ("best_penalty", lambda w, sigma, s: min(sigma**2 / w**2, 1e5)),
     ],
 )
-def test_guards_caps_and_dropped_repeats_lose_marks(question, answer):
+def test_coarse_guards_caps_and_dropped_repeats_lose_marks(question, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("ridge", question))
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("ridge_fit", lambda X, y, lam: lesson.solved(X, y, lam * lesson.weight_mask(X) + 1e-8 * np.eye(X.shape[1]))),
+        ("prior_penalty", lambda sigma, tau: sigma**2 / (tau**2 + 1e-8)),
+        ("slope_error", lambda w, sigma, s, lam: lesson.slope_error(w, sigma, s, lam + 1e-8)),
+        ("slope_error", lambda w, sigma, s, lam: np.array([(lam * w) ** 2, s * sigma**2]) / ((s + lam) ** 2 + 1e-8)),
+        ("best_penalty", lambda w, sigma, s: sigma**2 / (w**2 + 1e-8)),
+    ],
+)
+def test_customary_guards_keep_their_marks(question, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("ridge", question))
 
 
 def test_small_edits_lose_marks():
