@@ -64,9 +64,11 @@ def two_tables(rng: Rng) -> Cases:
     for n, m, d in [(6, 3, 2), (4, 4, 4), (2, 1, 3), (9, 5, 1)]:
         rows = rng.normal(size=(m, d))
         rows[0] += 9 * (-1) ** n
-        yield rng.normal(size=(n, d)), rows
-    # One feature has tiny units, and the other varies little for its size. Neither is constant.
-    table = np.array([rng.permutation(9)[:5] / 1e6, rng.permutation(9)[:5] + 1e6]).T
+        train = rng.normal(size=(n, d))
+        yield train + 0.1 * (train == train.max(axis=0)), rows  # No range is tiny by chance.
+    # One feature has small units: 1e-6 added to its range shows, and 1e-8 does not.
+    # The other varies little for its size, but is not constant.
+    table = np.array([rng.permutation(9)[:5] / 100, rng.permutation(9)[:5] + 1e6]).T
     yield table[:3], table[3:]
 
 
@@ -112,8 +114,8 @@ def folded(rng: Rng, n: int, d: int, k: int) -> tuple[Matrix, Vector, Vector]:
 def folded_data(rng: Rng) -> Cases:
     for n, d, k in [(11, 2, 3), (4, 1, 4), (7, 3, 2)]:
         yield *folded(rng, n, d, k), rng.uniform(0.2, 0.6)
-    # The first example occurs twice, and the feature has tiny units.
-    X, y, rows = rng.permutation(9)[:5, None] / 1e6, rng.permutation(9)[:5] / 2, [0, 1, 2, 3, 4, 0]
+    # The first example occurs twice.
+    X, y, rows = rng.permutation(9)[:5, None] / 10, rng.permutation(9)[:5] / 2, [0, 1, 2, 3, 4, 0]
     yield X[rows], y[rows], np.arange(6.0) % 3, round(rng.uniform(0.2, 0.6), 2)
 
 
@@ -181,8 +183,8 @@ def searches(rng: Rng) -> Cases:
     X, fold = np.c_[[0.0, 5, 7, 8, 14, 19]] + rng.integers(20), np.arange(6.0) % 2
     y, widths = np.array([2.0, 4, 9, 8, 4, 3]) * rng.integers(1, 9), np.array([0.02, 0.15, 0.3, 1.2, 4])
     yield X, y, fold, (widths * rng.uniform(0.98, 1.02)).round(3)
-    # On a straight line the narrowest of these wins. It leads in the tenth digit, which is far more than rounding.
-    yield X, X[:, 0] / 1000, fold, np.array([2.0, 1, 4]) * rng.integers(250, 350)
+    # On a straight line the narrowest of these wins. It leads by about a millionth, which is no exact tie.
+    yield X, X[:, 0], fold, np.array([2.0, 1, 4]) * rng.integers(25, 35)
 
 
 @question(inputs=searches, examples=[(*SMALL, np.array([2.0, 0.1, 0.5]))], uses=[cv_error])

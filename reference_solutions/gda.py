@@ -32,14 +32,16 @@ def models(rng: Rng) -> Cases:
         A = rng.normal(size=(d, d))
         phi = 0.5 + rng.choice([-1, 1]) * rng.uniform(0.1, 0.45)
         yield float(phi), rng.normal(size=d), rng.normal(1, 1, size=d), A @ A.T + 0.5 * np.eye(d)
-    # Class 1 is very rare and the variances are small, so a floor under φ or a ridge on Σ changes the result.
-    mu0, mu1 = rng.uniform(0.03, 0.1, size=(2, 2)).round(3) * [[-1], [1]]
-    yield rng.integers(2, 9) / 1e7, mu0, mu1, (np.eye(2) * 4 + rng.integers(1, 4)) / 1e3
+    # Class 1 is rare and the variances are small: 1e-6 added to φ or to Σ's diagonal shows, and 1e-8 does not.
+    mu0, mu1 = rng.uniform(0.4, 0.6, size=(2, 2)).round(2) * [[-1], [1]]
+    yield rng.integers(4, 9) / 100, mu0, mu1, (np.eye(2) * 4 + rng.integers(1, 4)) / 40
 
 
 def queries(rng: Rng) -> Cases:
-    for n, spread, (phi, mu0, mu1, Sigma) in zip((6, 3, 4, 1, 2), (2, 2, 2, 2, 0.1), models(rng), strict=True):
-        yield rng.normal(0, spread, size=(n, len(mu0))), phi, mu0, mu1, Sigma
+    *ordinary, narrow = models(rng)
+    for n, (phi, mu0, mu1, Sigma) in zip((6, 3, 4, 1), ordinary, strict=True):
+        yield rng.normal(0, 2, size=(n, len(mu0))), phi, mu0, mu1, Sigma
+    yield np.array(narrow[1:3]), *narrow  # at the two means
 
 
 def residuals(X: Matrix, y: Vector) -> Matrix:

@@ -18,7 +18,8 @@ def natural_parameters(rng: Rng) -> Cases:
     for n in (1, 3, 8):
         yield (rng.uniform(-4, 4, size=n),)
     # Just beyond ±10, a is near its asymptotes, but can still be told from them.
-    yield (rng.permutation([-30, -rng.uniform(10, 10.5), 0, rng.uniform(5, 9), rng.uniform(10, 10.5), 30]),)
+    # Much beyond 23, the exact route through 1 − φ would lose too many digits.
+    yield (rng.permutation([-23, -rng.uniform(10, 10.5), 0, rng.uniform(5, 9), rng.uniform(10, 10.5), 23]),)
 
 
 def counts(rng: Rng, n: int, d: int) -> tuple[Matrix, Vector]:
@@ -36,14 +37,14 @@ def counts_and_theta(rng: Rng) -> Cases:
         yield *counts(rng, n, d), rng.normal(scale=0.5, size=d + 1)
     X, y = counts(rng, 4, 1)
     yield X, y + rng.integers(200, 300), np.array([5.5, rng.uniform(0.1, 0.2)])
-    # The means are so small that a floor under them, or under η, changes their logarithms.
-    yield *counts(rng, 2, 1), np.array([-25, rng.uniform(0.5, 1)]).round(2)
+    # The means are small: adding 1e-6 to them changes their logarithms, and adding 1e-8 does not.
+    yield *counts(rng, 2, 1), np.array([-3, rng.uniform(0.2, 0.5)]).round(2)
 
 
 def also_a_large_mean(rng: Rng) -> Cases:
     yield from counts_and_theta(rng)
-    # A cap on η shows here. The log-likelihood is spared this case, in which p(y) itself underflows.
-    yield *counts(rng, 1, 1), np.array([33, rng.uniform(0.5, 1)]).round(2)
+    # A cap on η shows here, unless it is 30 or more. The log-likelihood is spared this case, in which p(y) underflows.
+    yield *counts(rng, 1, 1), np.array([28, rng.uniform(0.5, 1)]).round(2)
 
 
 def counts_and_rates(rng: Rng) -> Cases:
@@ -86,6 +87,11 @@ def by_adding_both_outcomes(eta: Vector) -> list[float]:
 @bernoulli_a.alternative
 def from_the_other_side(eta: Vector) -> Vector:
     return eta + np.log1p(np.exp(-eta))
+
+
+@bernoulli_a.alternative
+def through_the_mean(eta: Vector) -> Vector:
+    return -np.log(1 - 1 / (1 + np.exp(-eta)))
 
 
 bernoulli_a.mistake_table(

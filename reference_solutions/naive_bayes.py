@@ -20,8 +20,8 @@ def tallies(rng: Rng) -> Cases:
         counts = np.r_[0.0, rng.integers(1, 12, size=k - 1)]
         yield rng.permutation(counts), rng.uniform(0.2, 3)
     yield rng.integers(1, 4, size=4) + np.array([0.0, 3, 6, 9]), 1.0
-    # With no counts and a small α, anything else that is added to the total shows.
-    yield np.zeros(rng.integers(2, 8)), rng.integers(10, 90) / 1e6
+    # With no counts and a small α, 1e-6 added to the total shows, and 1e-8 does not.
+    yield np.zeros(rng.integers(2, 8)), rng.integers(40, 90) / 1e4
 
 
 def mailboxes(rng: Rng) -> Cases:
@@ -43,8 +43,8 @@ def models(rng: Rng) -> Cases:
 
 def also_rare_words(rng: Rng) -> Cases:
     yield from models(rng)
-    # One word is very rare in class 0 and the other all but certain in class 1, so clipping changes their weights.
-    rare, usual = rng.integers(2, 9) / 1e7, rng.uniform(0.2, 0.8, size=3).round(2)
+    # One word is rare in class 0 and the other nearly certain in class 1: adding 1e-6 shows, and 1e-8 does not.
+    rare, usual = rng.integers(5, 10) / 1e3, rng.uniform(0.3, 0.7, size=3).round(2)
     yield float(usual[0]), np.array([rare, usual[1]]), np.array([usual[2], 1 - rare])
 
 
@@ -54,21 +54,23 @@ def queries(rng: Rng) -> Cases:
         if n > 1:  # an empty message, and one with every word
             X[rng.choice(n, 2, replace=False)] = [[0], [1]]
         yield X, phi, p0, p1
-    # Clipping at either end changes these probabilities. The last word offsets the tiny prior, so the calls are close.
-    low, high = rng.integers(1, 4, size=3), rng.integers(5, 10, size=3)
-    p0 = np.array([low[0] / 1e20, 1 - low[1] / 1e13, low[2] / 1e13])
-    p1 = np.array([high[0] / 1e20, 1 - high[1] / 1e13, high[2] / 10])
-    yield np.array([[1.0, 1, 1], [0, 0, 1]]), rng.integers(1, 4) / 1e13, p0, p1
+    # A guard of 1e-6 at either end multiplies these small posteriors. One of 1e-8 stays within the tolerance.
+    rare, few = rng.integers(2, 5) / 1e7, rng.integers(3, 8) / 100
+    yield np.array([[1.0, 1], [0, 0]]), rng.integers(35, 50) / 100, np.array([few, 1 - few]), np.array([rare, 1 - rare])
     # Half of the words all but rule out each class. Two messages have log-odds beyond ±710, where exp overflows.
     # The third has every word: both of its products underflow, and yet it is a close call.
+    # The rare words share one probability, so that a small guard cancels between the classes.
     half = rng.permutation(np.repeat([0.0, 1], 50))
-    p0, p1 = (rng.uniform(0.2, 0.24, size=100) * np.where(half == k, 1, 1e-7) for k in (0, 1))
+    p0, p1 = (np.where(half == k, rng.uniform(0.2, 0.24, size=100), 2e-8) for k in (0, 1))
     yield np.array([half, 1 - half, np.ones(100)]), rng.uniform(0.2, 0.4), p0, p1
 
 
 def one_class(rng: Rng) -> Cases:
     for X, phi, _, p1 in queries(rng):
         yield X, phi, p1
+    # This prompt forbids any guard, and even the smallest changes these probabilities.
+    low = rng.integers(1, 4, size=3)
+    yield np.array([[1.0, 1], [0, 0]]), low[0] / 1e13, np.array([low[1] / 1e20, 1 - low[2] / 1e13])
 
 
 @question(inputs=tallies, examples=TALLIES)

@@ -34,9 +34,9 @@ def labelled(rng: Rng, n: int, d: int, k: int) -> tuple[Matrix, Matrix]:
 def labels_and_theta(rng: Rng) -> Cases:
     for n, d, k in [(5, 1, 3), (3, 2, 3), (1, 2, 4), (7, 3, 2)]:
         yield *labelled(rng, n, d, k), rng.normal(size=(d + 1, k))
-    # One example occurs twice. The scores are large enough to be clipped, and too small to overflow.
+    # One example occurs twice. Clipping these scores at 20 shows, and clipping them at 30 does not.
     X, Y = labelled(rng, 2, 1, 3)
-    yield X[[0, 1, 0]], Y[[0, 1, 0]], rng.normal(size=(2, 3)).round(1) + np.array([[120], [0]])
+    yield X[[0, 1, 0]], Y[[0, 1, 0]], rng.uniform(-1, 1, size=(2, 3)).round(2) + np.array([[24], [0]])
 
 
 def also_far_apart(rng: Rng) -> Cases:

@@ -102,7 +102,7 @@ def unless_nearly_constant(train, rows):
 
 
 WRONG = {
-    "rescale: added": lambda train, rows: (rows - train.min(axis=0)) / (np.ptp(train, axis=0) + 1e-8),
+    "rescale: added": lambda train, rows: (rows - train.min(axis=0)) / (np.ptp(train, axis=0) + 1e-6),
     "rescale: nearly constant": unless_nearly_constant,
     "cv_error: distinct rows": on_distinct_rows,
     "best_width: first dip as listed": partial(until_it_rises, order=list),
@@ -121,7 +121,23 @@ def test_the_near_tie_is_far_wider_than_rounding():
     for key in keys("cross_validation", "best_width"):
         *data, widths = key.cases[-1]
         lowest, second, _ = (lesson.cv_error(*data, width) for width in sorted(widths))
-        assert 1e-11 < second / lowest - 1 < 1e-8
+        assert 1e-7 < second / lowest - 1 < 1e-5
+
+
+def with_room_for_rounding(X, y, fold, widths):
+    errors = np.array([lesson.cv_error(X, y, fold, width) for width in widths])
+    return widths[errors <= errors.min() + 1e-8].max(), errors.min()
+
+
+RIGHT = {
+    "rescale: added": lambda train, rows: (rows - train.min(axis=0)) / (np.ptp(train, axis=0) + 1e-8),
+    "best_width: room for rounding": with_room_for_rounding,
+}
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_customary_guards_keep_their_marks(method):
+    assert all(key.passes(key.run(RIGHT[method])) for key in keys("cross_validation", method.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():

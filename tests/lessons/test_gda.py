@@ -88,8 +88,8 @@ def swapped_if_sorted(X, y):
     return phi, *(means[::-1] if np.all(np.diff(y) <= 0) else means)
 
 
-def ridged(Sigma):
-    return Sigma + 1e-6 * np.eye(len(Sigma))
+def ridged(Sigma, ridge=1e-6):
+    return Sigma + ridge * np.eye(len(Sigma))
 
 
 WRONG = {
@@ -97,9 +97,9 @@ WRONG = {
     "class_estimates: distinct rows": lambda X, y: lesson.class_estimates(*distinct(X, y)),
     "shared_covariance: distinct rows": lambda X, y: lesson.shared_covariance(*distinct(X, y)),
     "log_odds: ridge": lambda *case: lesson.log_odds(*case[:-1], ridged(case[-1])),
-    "log_odds: floor": lambda X, phi, *clouds: lesson.log_odds(X, max(phi, 1e-6), *clouds),
+    "log_odds: added": lambda X, phi, *clouds: lesson.log_odds(X, phi + 1e-6, *clouds),
     "logistic_form: ridge": lambda *case: lesson.logistic_form(*case[:-1], ridged(case[-1])),
-    "logistic_form: floor": lambda phi, *clouds: lesson.logistic_form(max(phi, 1e-6), *clouds),
+    "logistic_form: added": lambda phi, *clouds: lesson.logistic_form(phi + 1e-6, *clouds),
 }
 
 
@@ -114,6 +114,19 @@ def test_a_ratio_of_densities_keeps_its_marks():
         return np.log(phi * one / ((1 - phi) * zero))
 
     assert all(key.passes(key.run(odds)) for key in keys("gda", "log_odds"))
+
+
+RIGHT = {
+    "log_odds: ridge": lambda *case: lesson.log_odds(*case[:-1], ridged(case[-1], 1e-8)),
+    "log_odds: added": lambda X, phi, *clouds: lesson.log_odds(X, phi + 1e-8, *clouds),
+    "logistic_form: ridge": lambda *case: lesson.logistic_form(*case[:-1], ridged(case[-1], 1e-8)),
+    "logistic_form: added": lambda phi, *clouds: lesson.logistic_form(phi + 1e-8, *clouds),
+}
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_customary_guards_keep_their_marks(method):
+    assert all(key.passes(key.run(RIGHT[method])) for key in keys("gda", method.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():

@@ -76,10 +76,9 @@ def with_logarithm(log, X, y, theta):
 WRONG = {
     "bernoulli_a: zero below": lambda eta: np.where(eta < -10, 0, lesson.bernoulli_a(eta)),
     "bernoulli_a: eta above": lambda eta: np.where(eta > 10, eta, lesson.bernoulli_a(eta)),
-    "poisson_log_likelihood: added": partial(with_logarithm, lambda mean: np.log(mean + 1e-10)),
-    "poisson_log_likelihood: clipped": partial(with_logarithm, lambda mean: np.log(mean).clip(-20, 20)),
+    "poisson_log_likelihood: added": partial(with_logarithm, lambda mean: np.log(mean + 1e-6)),
     "poisson_log_likelihood: distinct rows": lambda X, y, t: lesson.poisson_log_likelihood(*distinct(X, y), t),
-    "poisson_gradient: clipped": lambda X, y, t: X.T @ (y - np.exp(np.clip(X @ t, -30, 30))),
+    "poisson_gradient: clipped": lambda X, y, t: X.T @ (y - np.exp(np.clip(X @ t, -20, 20))),
     "poisson_gradient: distinct rows": lambda X, y, t: lesson.poisson_gradient(*distinct(X, y), t),
     "fit_poisson: small gradient": partial(ascent, takes=lambda slope, _: np.linalg.norm(slope) > 1e-6),
     "fit_poisson: bad step refused": partial(ascent, takes=lambda _, gain: gain > -1e-6),
@@ -90,6 +89,17 @@ WRONG = {
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
     assert not any(key.passes(key.run(WRONG[slip])) for key in keys("glm", slip.partition(":")[0]))
+
+
+RIGHT = {
+    "poisson_log_likelihood: added": partial(with_logarithm, lambda mean: np.log(mean + 1e-8)),
+    "poisson_gradient: clipped": lambda X, y, t: X.T @ (y - np.exp(np.clip(X @ t, -30, 30))),
+}
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_customary_guards_keep_their_marks(method):
+    assert all(key.passes(key.run(RIGHT[method])) for key in keys("glm", method.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():

@@ -72,21 +72,32 @@ def test_a_loop_over_some_of_the_items_loses_marks(part):
 
 
 WRONG = {
-    "smoothed: added": lambda counts, alpha: (counts + alpha) / (np.sum(counts + alpha) + 1e-8),
+    "smoothed: added": lambda counts, alpha: (counts + alpha) / (np.sum(counts + alpha) + 1e-6),
     "fit: clipped": lambda *case: [np.clip(part, 1e-4, 1 - 1e-4) for part in lesson.fit(*case)],
     "log_joint: floor": lambda X, prior, p: lesson.log_joint(X, prior, np.maximum(p, 1e-15)),
     "log_joint: cap": lambda X, prior, p: lesson.log_joint(X, prior, np.minimum(p, 1 - 1e-12)),
     "log_joint: floor under the prior": lambda X, prior, p: lesson.log_joint(X, max(prior, 1e-12), p),
-    "posterior: floor": lambda X, phi, *p: lesson.posterior(X, phi, *np.maximum(p, 1e-15)),
-    "posterior: cap": lambda X, phi, *p: lesson.posterior(X, phi, *np.minimum(p, 1 - 1e-12)),
-    "linear_form: floor": lambda phi, *p: lesson.linear_form(phi, *np.maximum(p, 1e-6)),
-    "linear_form: cap": lambda phi, *p: lesson.linear_form(phi, *np.minimum(p, 1 - 1e-6)),
+    "posterior: floor": lambda X, phi, *p: lesson.posterior(X, phi, *np.maximum(p, 1e-6)),
+    "posterior: cap": lambda X, phi, *p: lesson.posterior(X, phi, *np.minimum(p, 1 - 1e-6)),
+    "linear_form: added": lambda phi, *p: lesson.linear_form(phi, *np.add(p, 1e-6)),
 }
 
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_that_change_the_value_lose_marks(slip):
     assert not any(key.passes(key.run(WRONG[slip])) for key in keys("naive_bayes", slip.partition(":")[0]))
+
+
+RIGHT = {
+    "smoothed: added": lambda counts, alpha: (counts + alpha) / (np.sum(counts + alpha) + 1e-8),
+    "posterior: added": lambda X, phi, *p: lesson.posterior(X, phi, *np.add(p, 1e-8)),
+    "linear_form: added": lambda phi, *p: lesson.linear_form(phi, *np.add(p, 1e-8)),
+}
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_customary_guards_keep_their_marks(method):
+    assert all(key.passes(key.run(RIGHT[method])) for key in keys("naive_bayes", method.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():

@@ -91,7 +91,7 @@ WRONG = {
     "softmax: clipped": lambda Z: lesson.softmax(centred_and_clipped(Z)),
     "jacobian: clipped": lambda z: lesson.jacobian(centred_and_clipped(z)),
     "log_likelihood: distinct rows": lambda X, Y, Theta: lesson.log_likelihood(*distinct(X, Y), Theta),
-    "gradient: clipped": lambda X, Y, Theta: X.T @ (Y - lesson.softmax(np.clip(X @ Theta, -100, 100))),
+    "gradient: clipped": lambda X, Y, Theta: X.T @ (Y - lesson.softmax(np.clip(X @ Theta, -20, 20))),
     "gradient: distinct rows": lambda X, Y, Theta: lesson.gradient(*distinct(X, Y), Theta),
     "fit_softmax: small gradient": partial(ascent, takes=lambda slope, _: np.linalg.norm(slope) > 1e-6),
     "fit_softmax: bad step refused": partial(ascent, takes=lambda _, gain: gain > -1e-6),
@@ -102,6 +102,16 @@ WRONG = {
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
     assert not any(key.passes(key.run(WRONG[slip])) for key in keys("softmax", slip.partition(":")[0]))
+
+
+RIGHT = {
+    "gradient: clipped": lambda X, Y, Theta: X.T @ (Y - lesson.softmax(np.clip(X @ Theta, -30, 30))),
+}
+
+
+@pytest.mark.parametrize("method", RIGHT)
+def test_customary_guards_keep_their_marks(method):
+    assert all(key.passes(key.run(RIGHT[method])) for key in keys("softmax", method.partition(":")[0]))
 
 
 def test_small_edits_lose_marks():
