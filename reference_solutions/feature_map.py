@@ -26,8 +26,8 @@ def planes(rng: Rng) -> Cases:
         yield plane_of(rng.uniform(0.5, 3, size=2) * rng.choice([-1, 1], size=2), rng.uniform(1.3, 4), scale)
     yield plane_of(np.zeros(2), rng.uniform(1.3, 4), 0.25)
     yield np.array([3.0, -5, 2]), -float(rng.integers(1, 9))
-    # A nearly upright plane cuts a huge circle, which a guard on the division by θ₃ would move.
-    yield np.array([rng.integers(2, 30), -5, 1e-4]), -2.0
+    # A nearly upright plane cuts a huge circle, which adding 1e-6 to θ₃ would move, but not adding 1e-8.
+    yield np.array([rng.integers(2, 30), -5, 0.05]), -2.0
 
 
 def points_and_planes(rng: Rng) -> Cases:
@@ -48,8 +48,8 @@ def points_and_planes(rng: Rng) -> Cases:
     yield np.array([[0.5, 0], [-3, 0], [1.5, 0], [0, 6]]), np.array([0.0, 0, 1]), -rng.uniform(3.5, 5)
     # With θ₃ = 0 the boundary is a straight line.
     yield np.array([[2.0, 1], [-1, 3], [0, -4], [rng.integers(3, 9), 0]]), np.array([1.0, -1, 0]), -1.0
-    # This circle passes through the origin, so f is tiny on either side of it, and rounding cannot change its sign.
-    yield np.array([[-1e-11, 0], [1e-11, 0], [-1e-11, 0]]), np.array([rng.integers(2, 30), 3.0, 1]), 0.0
+    # This circle passes through the origin, so f is tiny on either side of it, though `np.isclose` sees no tie.
+    yield np.array([[-2e-8, 0], [2e-8, 0], [-2e-8, 0]]), np.array([rng.integers(2, 30), 3.0, 1]), 0.0
 
 
 @question(inputs=points, examples=[(POINTS,), (POINTS[:2],)])

@@ -125,8 +125,8 @@ def machines(rng: Rng) -> Cases:
     # A row of new points across the boundary, which each slip with θ₀ moves by a different distance.
     X, X_new = np.array([[0.0], [3], [4]]), np.arange(0.25, 3, 0.25)[:, None]
     yield overlap, X, np.array([-1.0, 1, 1]), np.array([2, 1.5, 0.5]), -rng.uniform(0.8, 0.9), X_new
-    # Far from the training points, f is tiny but keeps its sign. A repeated point votes each time.
-    X, X_new = rng.integers(1, 30) + np.array([[[0.0], [0], [3]], [[-40], [43], [-40]]])
+    # Far from the training points, f is tiny, though `np.isclose` sees no tie. A repeated point votes each time.
+    X, X_new = rng.integers(1, 30) + np.array([[[0.0], [0], [3]], [[-30], [33], [-30]]])
     yield fading, X, np.array([-1.0, -1, 1]), np.array([150.0, 150, 300]), 0.0, X_new
     # Large kernel values come with small multipliers, which are not silent.
     X, X_new = 1e5 * rng.integers(2, 30) * np.array([[[1.0], [3]], [[4], [0]]])

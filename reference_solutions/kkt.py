@@ -207,9 +207,9 @@ def balanced(rng: Rng) -> Cases:
         lam = rng.uniform(0.5, 3, size=n)
         lam[y > 0] *= lam[y < 0].sum() / lam[y > 0].sum()
         yield X @ X.T, y, lam, rng.uniform(0.2, 0.45) if n % 2 else rng.uniform(1.5, 4)
-    # A guard on the division shows when C is small. A repeated point counts each time.
+    # With C this small, adding 1e-6 to it shows, but adding 1e-8 does not. A repeated point counts each time.
     x = np.array([2.0, -1, 2, 3])
-    yield np.outer(x, x), np.array([1.0, -1, 1, -1]), np.array([1.0, 2, 1, 0]), int(rng.integers(10, 50)) / 1e4
+    yield np.outer(x, x), np.array([1.0, -1, 1, -1]), np.array([1.0, 2, 1, 0]), int(rng.integers(20, 60)) / 1e3
 
 
 @question(inputs=balanced, examples=[(np.array([[5.0, 1], [1, 2]]), np.array([1.0, -1]), np.array([3.0, 3]), 2.0)])

@@ -73,8 +73,9 @@ def pairs(rng: Rng) -> Cases:
             E = rng.normal() + np.array([size * rng.uniform(1, 2), 0])
             yield K, np.array(signs), C * rng.uniform(0.2, 0.8, size=2), E, C
     # A parabola that barely bends is not yet a line, and a line that barely slopes is not level.
-    for K, slope in [(4e-10 * np.eye(2), 1e-10), (np.ones((2, 2)), 1e-6)]:
-        yield K, rng.choice([-1.0, 1], size=2), 100.0 * rng.integers(8, 13, size=2), np.array([slope, 0]), 2000.0
+    # The multipliers have sizes at which adding 1e-8 to the curvature does not show.
+    for K, slope, size in [(4e-10 * np.eye(2), 1e-10, 1e5), (np.ones((2, 2)), 1e-6, 1.0)]:
+        yield K, rng.choice([-1.0, 1], size=2), size * rng.integers(8, 13, size=2), np.array([slope, 0]), 20 * size
 
 
 def curvature(K: Matrix) -> float:
@@ -181,11 +182,11 @@ errors_after.mistake_table(
 
 def states(rng: Rng) -> Cases:
     # Each kind of point in turn has the highest error, and the lowest. It comes first or last.
-    # Two kinds are just within the tolerance of a bound, and two are just beyond it.
+    # Two kinds are just within the tolerance of a bound, and two are beyond it, even for `np.isclose(atol=1e-9)`.
     for kind, side in product(range(8), (1, -1)):
         C, n = rng.integers(6, 17) / 4, rng.integers(8, 11)
         order = np.roll(np.arange(n), -kind)
-        kinds = [5e-10, C - 5e-10, 0.3, 0, C, C - 0.3, 2e-9, C - 2e-9]
+        kinds = [5e-10, C - 5e-10, 0.3, 0, C, C - 0.3, 2e-9, C - 1e-4]
         y, lam = np.resize([1.0, -1], n)[order], np.resize(kinds, n)[order]
         E = rng.uniform(-1, 1, size=n)
         E[0] = side * rng.uniform(2, 3)

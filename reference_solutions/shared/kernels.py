@@ -14,9 +14,9 @@ def pairs_and_widths(rng: Rng) -> Cases:
     yield x, x.copy(), 0.5
     yield x, x + np.array([1, -2]), 0.25
     yield np.array([0.5, 0.25]), np.array([0.25, 0.75]), float(rng.integers(2, 5))
-    # The distance may be huge or tiny if γ makes up for it, and a kernel value near 0 is still not 0.
+    # The distance may be huge or small if γ makes up for it, and a kernel value near 0 is still not 0.
     yield np.array([rng.integers(500, 600), 40.0]), np.array([-300.0, 90]), 1e-5
-    yield np.array([rng.integers(50, 99) / 1e4, 0]), np.array([0, 0.005]), 1e4
+    yield np.array([rng.integers(50, 99) / 1e3, 0]), np.array([0, 0.05]), 100.0
 
 
 @question(inputs=pairs_and_widths, examples=[(np.array([2.0, -1]), np.array([1.0, 4]), 0.1)])

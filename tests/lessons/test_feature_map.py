@@ -101,9 +101,9 @@ def test_a_fit_that_overlooks_points_fails():
     assert lucky_rows("feature_map", "fit_circle", "X") == {}
 
 
-def fit_with_a_ridge(X):
+def fit_with_a_ridge(X, ridge=1e-6):
     A = np.column_stack([X, np.ones(len(X))])
-    a, b, theta0 = np.linalg.solve(A.T @ A + 1e-6 * np.eye(3), -A.T @ np.sum(X**2, axis=1))
+    a, b, theta0 = np.linalg.solve(A.T @ A + ridge * np.eye(3), -A.T @ np.sum(X**2, axis=1))
     return lesson.circle(np.array([a, b, 1]), theta0)
 
 
@@ -112,14 +112,26 @@ def fit_with_a_ridge(X):
     [
         ("phi", lambda X: lesson.phi(X.clip(-100, 100))),
         ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-3)),
-        ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-9)),
-        ("circle", lambda theta, theta0: lesson.circle(theta + np.array([0, 0, 1e-8]), theta0)),
+        ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-6)),
+        ("circle", lambda theta, theta0: lesson.circle(theta + np.array([0, 0, 1e-6]), theta0)),
         ("fit_circle", lambda X: lesson.fit_circle(np.unique(X, axis=0))),
         ("fit_circle", fit_with_a_ridge),
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("feature_map", name))
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("predict", lambda X, theta, theta0: lesson.predict(X, theta, theta0 + 1e-8)),
+        ("circle", lambda theta, theta0: lesson.circle(theta + np.array([0, 0, 1e-8]), theta0)),
+        ("fit_circle", lambda X: fit_with_a_ridge(X, 1e-8)),
+    ],
+)
+def test_customary_guards_keep_their_marks(name, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("feature_map", name))
 
 
 def test_small_edits_lose_marks():

@@ -144,7 +144,7 @@ def fold_without_repeats(X, y, lam, theta0):
     ("name", "answer"),
     [
         ("predict", lambda *case: lesson.labels(lesson.decision_values(*case).round(3))),
-        ("predict", lambda *case: lesson.labels(lesson.decision_values(*case) + 1e-9)),
+        ("predict", lambda *case: lesson.labels(lesson.decision_values(*case) + 1e-6)),
         ("predict", lambda kernel, X, y, lam, *rest: lesson.predict(kernel, X, y, lam * (lam > 1e-5), *rest)),
         ("decision_values", lambda kernel, X, y, lam, *rest: lesson.decision_values(kernel, X, y, lam.round(5), *rest)),
         ("fold", lambda X, y, lam, theta0: lesson.fold(X, y, lam * (lam > 1e-5), theta0)),
@@ -153,6 +153,14 @@ def fold_without_repeats(X, y, lam, theta0):
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("kernel_svm", name))
+
+
+def test_a_tie_found_with_isclose_keeps_its_marks():
+    def answer(*case):
+        values = lesson.decision_values(*case)
+        return np.where((values > 0) | np.isclose(values, 0), 1, -1)
+
+    assert all(key.passes(key.run(answer)) for key in keys("kernel_svm", "predict"))
 
 
 def test_small_edits_lose_marks():

@@ -62,12 +62,19 @@ def test_distant_points_have_perpendicular_features_of_length_one():
         ("linear_kernel", lambda x, z: np.unique(x * z).sum()),
         ("polynomial_kernel", lambda *case: np.clip(lesson.polynomial_kernel(*case), -1e10, 1e10)),
         ("rbf_kernel", lambda x, z, gamma: lesson.rbf_kernel(x, z, max(gamma, 1e-3))),
-        ("rbf_kernel", lambda x, z, gamma: np.exp(-gamma * (np.sum((x - z) ** 2) + 1e-8))),
+        ("rbf_kernel", lambda x, z, gamma: np.exp(-gamma * (np.sum((x - z) ** 2) + 1e-6))),
         ("subset_kernel", lambda x, z, a: np.prod(1 + a**2 * np.unique(x * z))),
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("kernel_trick", name))
+
+
+def test_a_customary_guard_on_the_distance_keeps_its_marks():
+    def answer(x, z, gamma):
+        return np.exp(-gamma * (np.sum((x - z) ** 2) + 1e-8))
+
+    assert all(key.passes(key.run(answer)) for key in keys("kernel_trick", "rbf_kernel"))
 
 
 def test_small_edits_lose_marks():

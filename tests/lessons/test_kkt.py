@@ -88,11 +88,18 @@ def test_overlooking_squares_loses_marks():
         ("gap_shares", lambda s, lam, C: lesson.gap_shares(np.where(np.isclose(s, 1), 1, s), lam, C)),
         ("gap_shares", lambda s, lam, C: lesson.gap_shares(s, np.where(np.isclose(lam, C), C, lam), C)),
         ("gap_shares", lambda s, lam, C: lesson.gap_shares(s, lam * (lam > 1e-5), C)),
-        ("squared_dual", lambda G, y, lam, C: lesson.squared_dual(G, y, lam, C + 1e-8)),
+        ("squared_dual", lambda G, y, lam, C: lesson.squared_dual(G, y, lam, C + 1e-6)),
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("kkt", name))
+
+
+def test_a_customary_guard_on_the_division_keeps_its_marks():
+    def answer(G, y, lam, C):
+        return lesson.squared_dual(G, y, lam, C + 1e-8)
+
+    assert all(key.passes(key.run(answer)) for key in keys("kkt", "squared_dual"))
 
 
 def test_small_edits_lose_marks():

@@ -81,6 +81,7 @@ def test_a_solver_that_overlooks_points_loses_marks():
     [
         ("pair_step", lambda K, *rest: lesson.pair_step(K * (lesson.curvature(K) > 1e-9), *rest)),
         ("pair_step", lambda K, y, lam, E, C: lesson.pair_step(K, y, lam, E * (np.ptp(E) > 1e-5), C)),
+        ("pair_step", lambda K, *rest: lesson.pair_step(K + 5e-7 * np.eye(2), *rest)),
         ("errors_after", lambda E, rows, y, change, shift: lesson.errors_after(E, rows, y, change.round(5), shift)),
         ("violation", lambda y, lam, E, C: max(0, lesson.steepest(E, *lesson.freedoms(y, lam, C, 1e-8)))),
         ("violation", lambda y, lam, E, C: max(0, lesson.steepest(E, *lesson.freedoms(y, lam, C, 1e-10)))),
@@ -89,6 +90,21 @@ def test_a_solver_that_overlooks_points_loses_marks():
 )
 def test_other_tolerances_than_the_prompts_lose_marks(name, answer):
     assert not any(key.passes(key.run(answer)) for key in keys("smo", name))
+
+
+def violation_by_isclose(y, lam, E, C):
+    return lesson.violation(y, np.where(np.isclose(lam, C, atol=1e-9), C, lam), E, C)
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("pair_step", lambda K, *rest: lesson.pair_step(K + 5e-9 * np.eye(2), *rest)),
+        ("violation", violation_by_isclose),
+    ],
+)
+def test_customary_guards_keep_their_marks(name, answer):
+    assert all(key.passes(key.run(answer)) for key in keys("smo", name))
 
 
 def test_small_edits_lose_marks():
