@@ -278,11 +278,13 @@ def nudged_problems(rng: Rng) -> Cases:
     """Rounding decides no comparison: every tie is in exact numbers."""
     for n, d, k in [(3, 2, 1), (4, 1, 8), (6, 3, 12)]:
         X, y = rng.integers(-4, 5, size=(n, d)) / 2, rng.permutation(np.resize([-1.0, 1], n))
-        nudges = np.zeros((k, n))
+        G, nudges = X @ X.T, np.zeros((k, n))
         for nudge in nudges:
-            pair = rng.choice(n, size=2, replace=False)
+            lam, pair = climb(G, y, 0.25, nudges), rng.choice(n, size=2, replace=False)
             nudge[pair] = y[pair] * [1, -1] * rng.integers(1, 5) / 16
-        yield X @ X.T, y, 0.25, nudges
+            if dual_objective(G, y, lam + nudge) == dual_objective(G, y, lam):
+                nudge[:] = 0  # a tiny guard on the diagonal of G could turn this tie into a rise
+        yield G, y, 0.25, nudges
     # Two points at distance 1, for which W = 2t − ½t² has its top at t = 2.
     trials: list[tuple[float, list[float]]] = [
         (5.0, [1, 2]),  # a tie

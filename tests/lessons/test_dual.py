@@ -136,6 +136,14 @@ def test_a_lost_sign_or_a_loose_comparison_fails_in_practice_and_on_every_secret
         assert not key.passes(key.run(NEAR_MISSES[miss]))
 
 
+def test_a_guard_on_the_diagonal_changes_no_climb():
+    def guarded(G, y, C, nudges):
+        return lesson.climb(G + 1e-8 * np.eye(len(y)), y, C, nudges)
+
+    for key in [exercise("dual").practice("climb"), *keys("dual", "climb")]:
+        assert key.passes(key.run(guarded))
+
+
 def test_small_edits_lose_marks():
     # The labels are ±1, so dividing by one is the same as multiplying by it.
     assert surviving_edits("dual") == {"weights: return lam / y @ X", "dual_objective: signed = lam / y"}
