@@ -27,8 +27,8 @@ def codes(rng: Rng, k: int) -> Vector:
 
 
 def close_codes(rng: Rng, k: int) -> Vector:
-    """Names that only an exact comparison tells apart."""
-    return (rng.integers(200, 900) + (1 + rng.permutation(k)) / 1000).round(3)
+    """Names that rounding merges, but that `np.isclose` tells apart."""
+    return (rng.integers(2, 20) + (1 + rng.permutation(k)) / 1000).round(3)
 
 
 def with_ones(X: Matrix) -> Matrix:
@@ -133,8 +133,8 @@ def tables(rng: Rng) -> Cases:
         both = (rng.normal(1, size=(n + m, d)) * 0.5 * 4.0 ** np.arange(d)).round(2)
         both[:n, constant] = rng.integers(1, 9, size=len(constant))
         yield both[:n], both[n:]
-    # One row occurs twice. The first column is small, so that a guard on its spread shows.
-    both = rng.permutation(20)[:10].reshape(5, 2) * [0.01, 1000]
+    # One row occurs twice. The first column is small, so that a guard of 1e-6 shows, though not one of 1e-8.
+    both = np.column_stack([np.append(rng.permutation(3), [-4, 7]) / 5, 1000 * rng.permutation(20)[:5]])
     yield both[[0, 1, 1, 2]], both[3:]
 
 
@@ -239,7 +239,7 @@ def fits(rng: Rng) -> Cases:
     yield with_ones(far.round(3)), np.eye(3)[[0, 1, 2, 0]], 0.25, 0.5, 2
     # The gradient is tiny from the start, but every step counts at this rate. One example occurs twice.
     near = np.array([[1.0], [1], [-1], [-2]]) * rng.integers(2, 8) / 1e7
-    yield with_ones(near), np.eye(2)[[0, 0, 1, 1]], 0.0, 1000.0, 2
+    yield with_ones(near), np.eye(2)[[0, 0, 1, 1]], 0.0, 50.0, 2
 
 
 def softmax(Z: Matrix, axis: int | None = 1) -> Matrix:
@@ -326,9 +326,9 @@ def models(rng: Rng) -> Cases:
         # Eighths multiply and add exactly, so a tie is a tie in any order of summation.
         X, Theta = with_ones(rng.integers(-16, 17, size=(m, d)) / 8), rng.integers(-16, 17, size=(d + 1, k)) / 8
         yield X, Theta, codes(rng, k)
-    # Each class wins a row, and then come two ties, and a row that is nearly a tie.
-    size = int(rng.integers(1, 99))
-    X = with_ones(np.vstack([size * np.array([[2, 0], [0, 2], [0, 0], [2, 2], [0, 1]]), [200, 200.001]]))
+    # Each class wins a row, and then come two ties, and a row that is nearly a tie. All scores are below 30.
+    size = int(rng.integers(1, 99)) / 8
+    X = with_ones(np.vstack([size * np.array([[2, 0], [0, 2], [0, 0], [2, 2], [0, 1]]), [20, 20.0001]]))
     yield X, np.array([[0.0, 0, size], [1, 0, 0], [0, 1, 0]]), np.roll(np.sort(codes(rng, 3)), 1)
 
 

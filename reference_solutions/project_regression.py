@@ -114,7 +114,7 @@ def coded(rng: Rng) -> Cases:
         names = rng.choice(np.arange(-20, 40) / 2, 4, replace=False)
         yield rng.permutation(names[np.arange(n) % kinds]), np.sort(names[:k])[::-1].copy()
     # Codes that are close, or that differ only in sign, are different codes.
-    names = np.array([1, 1, -1]) * rng.integers(200, 900) + [0, 0.001, 0]
+    names = np.array([1, 1, -1]) * rng.integers(2, 20) + [0, 0.001, 0]
     yield rng.permutation(names), names[:2]
 
 
@@ -150,8 +150,8 @@ standardise.rules = NUMPY_ONLY  # This project forbids the libraries in every st
 
 
 def predictions(rng: Rng) -> Cases:
-    # The errors are tiny in one case and huge in another, and in the last two, some examples occur twice.
-    for n, different, size in [(2, 2, 0.01), (1, 1, 3), (7, 5, 3), (12, 9, 3000)]:
+    # The errors are small in one case and huge in another, and in the last two, some examples occur twice.
+    for n, different, size in [(2, 2, 0.07), (1, 1, 3), (7, 5, 3), (12, 9, 3000)]:
         yield tuple(rng.normal(0, size, (2, different))[:, np.arange(n) % different])
 
 
@@ -184,14 +184,14 @@ rmse.mistake_table(
 
 
 def table(rng: Rng, n: int, d: int) -> Matrix:
-    """Columns in very different units."""
-    return rng.normal(1, 1, (n, d)) * 10.0 ** (np.arange(d) % 3 - 1)
+    """Columns in very different units. No two values are so close that a guard of 1e-8 on their spread shows."""
+    return rng.choice(np.arange(-20, 60), (n, d), replace=False) * 10.0 ** (np.arange(d) % 3)
 
 
 def labelled(rng: Rng, n: int, d: int) -> tuple[Matrix, Vector]:
     """The targets are negative if d is odd. In a larger table, the last example repeats the first."""
     X = table(rng, n, d)
-    y = (-1) ** d * (10 + X[:, 0] * 20 + rng.normal(0, 2, n))
+    y = (-1) ** d * (10 + X[:, 0] / 10 + rng.normal(0, 2, n))
     if n >= 6:
         X[-1], y[-1] = X[0], y[0]
     return X, y
@@ -206,6 +206,8 @@ def fits(rng: Rng) -> Cases:
     # The penalty is tiny, and the new rows lie far outside the training rows, on both sides.
     X = rng.permutation(9)[:4, None] - 4.0
     yield X, 3 * X[:, 0] + rng.integers(-1, 2, 4), np.array([[-50.0], [70]]), rng.integers(1, 6) / 10_000
+    # The spread is small enough for a guard of 1e-6 to show.
+    yield X / 10, 3 * X[:, 0], np.array([[7.0]]), 8.0
 
 
 def ridge_on(Z: Matrix, y: Vector, Z_new: Matrix, lam: float) -> Vector:

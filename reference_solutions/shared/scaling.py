@@ -6,8 +6,8 @@ from mlbank.exercise import Cases, Matrix, Rng, Vector, question
 
 
 def tables_in_units(rng: Rng) -> Cases:
-    # Each column has its own unit and its own zero. A guard on the spread shows in the smallest unit.
-    for n, m, powers in [(6, 3, [-3, 2]), (2, 1, [0]), (4, 4, [1, -1, 0, -2]), (5, 2, [-1, 0, 1])]:
+    # Each column has its own unit and its own zero.
+    for n, m, powers in [(6, 3, [0, 2]), (2, 1, [1]), (4, 4, [1, 3, 0, 2]), (5, 2, [0, 0, 1])]:
         d = len(powers)
         unit, centre = 10.0 ** rng.permutation(powers), rng.integers(-9, 10, size=d)
         both = unit * (centre + rng.choice(np.arange(-40, 40), size=(n + m, d), replace=False) / 8)
@@ -15,6 +15,9 @@ def tables_in_units(rng: Rng) -> Cases:
             both[:n, rng.integers(d)] = rng.integers(150, 199)
             both[2] = both[1]
         yield both[:n], both[n:]
+    # A guard of 1e-6 shows in the first column, and a floor of 0.01 in the second. A guard of 1e-8 shows in neither.
+    centre = rng.integers(1, 10, size=2) / 10
+    yield centre + np.outer([-1, 1], [0.2, 0.005]), centre + np.array([[0.7, 0.00001]])
 
 
 def spread(train: Matrix, ddof: int = 0) -> Vector:
@@ -59,6 +62,12 @@ def by_norms(train: Matrix, rows: Matrix) -> Matrix:
     centre = np.average(train, axis=0)
     size = np.linalg.norm(train - centre, axis=0) / np.sqrt(len(train))
     return (rows - centre) @ np.diag(1 / np.where(size < 1e-12, 1, size))
+
+
+@standardise.alternative
+def with_a_guard(train: Matrix, rows: Matrix) -> Matrix:
+    variance = train.var(axis=0)
+    return (rows - train.mean(axis=0)) / np.where(variance > 0, np.sqrt(variance + 1e-8), 1)
 
 
 standardise.mistake_table(

@@ -266,13 +266,11 @@ SUBTLE = {
     "design: a guard": lambda train, rows: lesson.with_ones(lesson.scaled(train, rows, train.std(axis=0) + 1e-6)),
     "design: distinct rows": lambda train, rows: lesson.design(np.unique(train, axis=0), rows),
     "one_hot: whole codes": lambda y, classes: lesson.one_hot(np.trunc(y), np.trunc(classes)),
-    "one_hot: close codes": lambda y, classes: np.isclose(y[:, None], classes),
     "one_hot: no signs": lambda y, classes: lesson.one_hot(abs(y), abs(classes)),
     "fit: clipped at 700": lambda *case: lesson.climb(*case, g=lambda Z: lesson.unshifted(Z.clip(-700, 700))),
     "fit: stops when flat": stopping_when_flat,
     "predict: near ties": with_near_ties,
     "tune: down to the first rise": down_to_the_first_rise,
-    "tune: close codes": with_close_codes,
     "confusion: whole codes": lambda *case: lesson.confusion(*map(np.trunc, case)),
 }
 
@@ -292,3 +290,30 @@ def test_rounding_decides_no_prediction_on_the_tables_with_two_dips():
                 A, Y = lesson.design(X[train], X), lesson.one_hot(y[train], np.unique(y))
                 scores = [A[~train] @ lesson.fit(A[train], Y, each, *settings) for each in penalties]
                 assert np.ptp(scores, axis=2).min() > 1e-4
+
+
+def guarded_softmax(Z):
+    E = np.exp(Z - Z.max(axis=1, keepdims=True))
+    return E / (E.sum(axis=1, keepdims=True) + 1e-8)
+
+
+def close_to(y, classes):
+    return np.isclose(y[:, None], classes).astype(float)
+
+
+GUARDED = {
+    "design: on the variance": lambda train, rows: lesson.with_ones(
+        lesson.scaled(train, rows, np.sqrt(train.var(axis=0) + 1e-8))
+    ),
+    "one_hot: isclose": close_to,
+    "fit: in the denominator": lambda *case: lesson.climb(*case, g=guarded_softmax),
+    "predict: clipped at 30": lambda X, Theta, classes: classes[(X @ Theta).clip(-30, 30).argmax(axis=1)],
+    "tune: isclose": with_close_codes,
+    "confusion: isclose": lambda y, predicted, classes: close_to(y, classes).T @ close_to(predicted, classes),
+}
+
+
+@pytest.mark.parametrize("guard", GUARDED)
+def test_customary_guards_keep_their_marks(guard):
+    for key in keys(NAME, guard.partition(":")[0]):
+        assert key.passes(key.run(GUARDED[guard]))

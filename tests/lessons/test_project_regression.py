@@ -1,4 +1,4 @@
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -256,13 +256,23 @@ def with_a_floor(train, rows):
     return (rows - train.mean(axis=0)) / np.where(spread > 0, spread.clip(0.01), 1)
 
 
+def guarded_scale(guard, train, rows):
+    return (rows - train.mean(axis=0)) / np.where(np.ptp(train, axis=0) > 0, train.std(axis=0) + guard, 1)
+
+
+def guarded_ridge(guard, X, y, X_new, lam):
+    return lesson.ridge_on(guarded_scale(guard, X, X), y, guarded_scale(guard, X, X_new), lam)
+
+
 SUBTLE = {
-    "indicators: close codes": lambda codes, levels: np.isclose(codes[:, None], levels),
+    "indicators: rounded codes": lambda codes, levels: lesson.indicators(codes.round(2), levels.round(2)),
     "indicators: no signs": lambda codes, levels: lesson.indicators(abs(codes), abs(levels)),
+    "standardise: a guard": partial(guarded_scale, 1e-6),
     "standardise: a floor": with_a_floor,
     "standardise: distinct rows": lambda train, rows: lesson.standardise(np.unique(train, axis=0), rows),
     "rmse: a guard": lambda y, predicted: np.sqrt(lesson.rmse(y, predicted) ** 2 + 1e-6),
     "rmse: distinct rows": lambda y, predicted: lesson.rmse(*distinct(y, predicted)),
+    "ridge_predict: a guard": partial(guarded_ridge, 1e-6),
     "ridge_predict: clipped at zero": clipped_at_zero,
     "ridge_predict: within the targets": lambda X, y, *rest: lesson.ridge_predict(X, y, *rest).clip(min(y), max(y)),
     "ridge_predict: a floor": lambda X, y, X_new, lam: lesson.ridge_predict(X, y, X_new, max(lam, 1e-3)),
@@ -284,3 +294,25 @@ def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
         outcomes = key.run(SUBTLE[slip])
         assert not any(outcome.error for outcome in outcomes)
         assert not key.passes(outcomes)
+
+
+def guarded_curves(X, y, X_val, y_val, step, lam):
+    def error(some, rows, targets):
+        return lesson.rmse(targets, guarded_ridge(1e-8, X[some], y[some], rows, lam))
+
+    firsts = lesson.firsts(len(y), step)
+    return [error(some, X[some], y[some]) for some in firsts], [error(some, X_val, y_val) for some in firsts]
+
+
+GUARDED = {
+    "indicators: isclose": lambda codes, levels: np.isclose(codes[:, None], levels),
+    "standardise: on the spread": partial(guarded_scale, 1e-8),
+    "ridge_predict: on the spread": partial(guarded_ridge, 1e-8),
+    "learning_curve: on the spread": guarded_curves,
+}
+
+
+@pytest.mark.parametrize("guard", GUARDED)
+def test_customary_guards_keep_their_marks(guard):
+    for key in keys(NAME, guard.partition(":")[0]):
+        assert key.passes(key.run(GUARDED[guard]))
