@@ -32,7 +32,7 @@ def mailboxes(rng: Rng) -> Cases:
             X[:, rng.choice(d, 2, replace=False)] = [0, 1]
         yield X, y, 1.0 if d == 4 else rng.uniform(0.2, 3)
     # A small α leaves probabilities close to 0 and 1, where clipping shows.
-    yield rng.permutation([[0.0, 1], [0, 1], [1, 1]]), np.array([0.0, 1, 0]), rng.integers(10, 90) / 1e6
+    yield rng.permutation(np.array([[0.0, 1], [0, 1], [1, 1]])), np.array([0.0, 1, 0]), rng.integers(10, 90) / 1e6
 
 
 def models(rng: Rng) -> Cases:

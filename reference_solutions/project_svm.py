@@ -101,8 +101,8 @@ def two_sets(rng: Rng) -> Cases:
         yield A, B, round(rng.uniform(0.2, 0.8) / d, 3)
     yield A, A.copy(), round(rng.uniform(0.05, 0.2), 3)
     # The distances are huge and γ is tiny, and a row occurs twice.
-    A = 100.0 * rng.permutation(9)[:6].reshape(3, 2)
-    yield A[[0, 1, 0]], A[1:], rng.integers(2, 9) / 1e6
+    far = 100.0 * rng.permutation(9)[:6].reshape(3, 2)
+    yield far[[0, 1, 0]], far[1:], rng.integers(2, 9) / 1e6
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Matrix:

@@ -1,4 +1,4 @@
-"""Answers that look at only some of their items, to find hidden inputs that let them through."""
+"""Tries answers on many secrets, such as those that look at only some of their items, to find weak hidden inputs."""
 
 import inspect
 from functools import cache, partial
@@ -20,6 +20,26 @@ def exercise(name):
 @cache
 def keys(name, question):
     return [exercise(name).drawn(question, secret) for secret in SECRETS]
+
+
+def always_passes(name, question, answer, secrets=200):
+    return all(key.passes(key.run(answer)) for key in keys(name, question)[:secrets])
+
+
+def never_passes(name, question, answer, secrets=200):
+    """An answer that raises on every case would show nothing about the inputs, so that counts as a broken test."""
+    for key in keys(name, question)[:secrets]:
+        outcomes = key.run(answer)
+        assert not all(outcome.error for outcome in outcomes), outcomes[0].message
+        if key.passes(outcomes):
+            return False
+    return True
+
+
+def distinct(X, y):
+    """The examples less any repeats, in their order."""
+    rows = np.sort(np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1])
+    return X[rows], y[rows]
 
 
 def part_of(part, items):

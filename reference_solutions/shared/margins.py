@@ -15,11 +15,11 @@ def labelled_points(rng: Rng) -> Cases:
         y = rng.permutation(np.resize([-1.0, 1], n))
         yield rng.normal(size=(n, d)), y, rng.normal(size=d), rng.uniform(0.3, 1.5) * rng.choice([-1, 1])
     # Every place at once, in exact numbers: beyond the edge, on it, inside, on the boundary, misclassified.
-    edge = rng.integers(2, 9)
-    x, y = [2, 0.5, 0.25, 0, -1.5, -2, 0.75], [1.0, 1, 1, -1, 1, -1, -1]
     # A repeated point is only just inside, and one lies far out on each side, so nothing may be rounded or capped.
-    x, y = [*x, 0.4999, 0.4999, -900, 900], [*y, 1, 1, 1, 1]
-    yield np.round(edge + np.array(x)[:, None], 4), np.array(y), np.array([2.0]), -2.0 * edge
+    edge = rng.integers(2, 9)
+    x = np.array([2, 0.5, 0.25, 0, -1.5, -2, 0.75, 0.4999, 0.4999, -900, 900])
+    y = np.array([1.0, 1, 1, -1, 1, -1, -1, 1, 1, 1, 1])
+    yield np.round(edge + x[:, None], 4), y, np.array([2.0]), -2.0 * edge
 
 
 @question(inputs=labelled_points, examples=EXAMPLES)

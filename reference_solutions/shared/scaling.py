@@ -16,8 +16,8 @@ def tables_in_units(rng: Rng) -> Cases:
             both[2] = both[1]
         yield both[:n], both[n:]
     # A guard of 1e-6 shows in the first column, and a floor of 0.01 in the second. A guard of 1e-8 shows in neither.
-    centre = rng.integers(1, 10, size=2) / 10
-    yield centre + np.outer([-1, 1], [0.2, 0.005]), centre + np.array([[0.7, 0.00001]])
+    means = rng.integers(1, 10, size=2) / 10
+    yield means + np.outer([-1, 1], [0.2, 0.005]), means + np.array([[0.7, 0.00001]])
 
 
 def spread(train: Matrix, ddof: int = 0) -> Vector:

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky
+from overlooking import lucky, never_passes
 from references import reference
 from scipy import stats
 from sklearn.metrics import mean_squared_error
@@ -79,7 +79,7 @@ def test_dropping_repeated_fits_or_capping_loses_marks(question):
         lambda predictions, *rest: right(predictions.clip(-500, 500), *rest),
         lambda *case: np.minimum(right(*case), 1e4),
     ):
-        assert not any(key.passes(key.run(answer)) for key in keys("bias_variance", question))
+        assert never_passes("bias_variance", question, answer)
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, distinct, never_passes
 from references import reference
 from scipy.linalg import lstsq, svdvals
 from scipy.spatial.distance import pdist
@@ -90,11 +90,6 @@ def test_each_right_weight_earns_its_share_and_any_valid_matrix_its_marks():
     assert scores(shaken=[3, 10], unsuspected=(1000 * np.eye(4) - 249).tolist()) == [1, 3]
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-    return X[np.sort(rows)], y[np.sort(rows)]
-
-
 def eigenvalues(X):
     return np.linalg.eigvalsh(X.T @ X)
 
@@ -111,7 +106,7 @@ def eigenvalues(X):
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("collinearity", question))
+    assert never_passes("collinearity", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +117,7 @@ def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     ],
 )
 def test_a_customary_guard_passes(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("collinearity", question))
+    assert always_passes("collinearity", question, answer)
 
 
 def test_small_edits_lose_marks():

@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, keys, never_passes
 from references import reference
 from sklearn.dummy import DummyRegressor
 from sklearn.metrics import confusion_matrix
@@ -114,7 +114,7 @@ WRONG = {
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
-    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("cross_validation", slip.partition(":")[0]))
+    assert never_passes("cross_validation", slip.partition(":")[0], WRONG[slip])
 
 
 def test_the_near_tie_is_far_wider_than_rounding():
@@ -137,7 +137,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("method", RIGHT)
 def test_customary_guards_keep_their_marks(method):
-    assert all(key.passes(key.run(RIGHT[method])) for key in keys("cross_validation", method.partition(":")[0]))
+    assert always_passes("cross_validation", method.partition(":")[0], RIGHT[method])
 
 
 def test_small_edits_lose_marks():

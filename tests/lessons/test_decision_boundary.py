@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, never_passes
 from references import reference
 from scipy.optimize import brentq, linprog
 from scipy.special import expit
@@ -123,7 +123,7 @@ def test_answers_as_handed_in(question, value, score):
     ],
 )
 def test_rounding_and_coarse_guards_lose_marks(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("decision_boundary", question))
+    assert never_passes("decision_boundary", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_rounding_and_coarse_guards_lose_marks(question, answer):
     ],
 )
 def test_customary_guards_keep_their_marks(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("decision_boundary", question))
+    assert always_passes("decision_boundary", question, answer)
 
 
 def test_small_edits_lose_marks():

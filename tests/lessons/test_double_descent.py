@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import distinct, lucky_rows, never_passes
 from references import reference
 from scipy.linalg import null_space
 from sklearn.linear_model import LinearRegression
@@ -86,11 +86,6 @@ def penalised(X, y):
     return np.linalg.solve(X.T @ X + 1e-6 * np.eye(X.shape[1]), X.T @ y)
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0)
-    return rows[:, :-1], rows[:, -1]
-
-
 def penalised_errors(X, y, X_test, y_test, p):
     theta = penalised(X[:, :p], y)
     return np.mean((X[:, :p] @ theta - y) ** 2), np.mean((X_test[:, :p] @ theta - y_test) ** 2)
@@ -122,7 +117,7 @@ def five_thousand_steps(X, y, start):
     ],
 )
 def test_penalties_and_shortcuts_lose_marks(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("double_descent", question))
+    assert never_passes("double_descent", question, answer)
 
 
 def test_small_edits_lose_marks():

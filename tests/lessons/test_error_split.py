@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, never_passes
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.neighbors import KNeighborsClassifier
@@ -110,7 +110,7 @@ def test_a_fuzzy_comparison_of_either_gap_loses_marks(large):
         lambda train, val, target, tolerance: lesson.verdict(large(train - target, tolerance), val - train > tolerance),
         lambda train, val, target, tolerance: lesson.verdict(train - target > tolerance, large(val - train, tolerance)),
     ):
-        assert not any(key.passes(key.run(answer)) for key in keys("error_split", "diagnose"))
+        assert never_passes("error_split", "diagnose", answer)
 
 
 def test_a_tie_found_by_isclose_keeps_its_marks():
@@ -121,7 +121,7 @@ def test_a_tie_found_by_isclose_keeps_its_marks():
         lambda train, val, target, slack: lesson.verdict(above(train - target, slack), above(val - train, slack)),
         lambda train, val, target, slack: lesson.verdict(above(train, target + slack), above(val, train + slack)),
     ):
-        assert all(key.passes(key.run(answer)) for key in keys("error_split", "diagnose"))
+        assert always_passes("error_split", "diagnose", answer)
 
 
 def test_small_edits_lose_marks():

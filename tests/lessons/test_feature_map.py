@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import least_squares, linprog
 from sklearn.datasets import make_circles
@@ -119,7 +119,7 @@ def fit_with_a_ridge(X, ridge=1e-6):
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("feature_map", name))
+    assert never_passes("feature_map", name, answer)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
     ],
 )
 def test_customary_guards_keep_their_marks(name, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("feature_map", name))
+    assert always_passes("feature_map", name, answer)
 
 
 def test_small_edits_lose_marks():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, distinct, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import minimize
 from scipy.stats import norm
@@ -67,11 +67,6 @@ def test_no_example_can_be_overlooked():
     assert lucky_rows("gaussian_likelihood", "most_likely_fit", "X y sigma") == {}
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-    return X[np.sort(rows)], y[np.sort(rows)]
-
-
 def with_a_ridge(X, y, sigma, guard=1e-6):
     A = X / sigma[:, None]
     return np.linalg.solve(A.T @ A + guard * np.eye(X.shape[1]), A.T @ (y / sigma))
@@ -99,7 +94,7 @@ def on_distinct_rows(X, y, sigma):
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("gaussian_likelihood", question))
+    assert never_passes("gaussian_likelihood", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +108,7 @@ def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     ],
 )
 def test_a_customary_guard_passes(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("gaussian_likelihood", question))
+    assert always_passes("gaussian_likelihood", question, answer)
 
 
 def test_small_edits_lose_marks():

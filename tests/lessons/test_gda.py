@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, distinct, keys, never_passes
 from references import reference
 from scipy.optimize import brentq
 from scipy.stats import multivariate_normal, norm
@@ -78,11 +78,6 @@ def test_a_loop_over_some_of_the_rows_loses_marks(part):
         assert not any(key.passes(key.run(answer)) for key in keys("gda", question)), question
 
 
-def distinct(X, y):
-    rows = np.unique(X, axis=0, return_index=True)[1]
-    return X[rows], y[rows]
-
-
 def swapped_if_sorted(X, y):
     phi, *means = lesson.class_estimates(X, y)
     return phi, *(means[::-1] if np.all(np.diff(y) <= 0) else means)
@@ -105,7 +100,7 @@ WRONG = {
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
-    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("gda", slip.partition(":")[0]))
+    assert never_passes("gda", slip.partition(":")[0], WRONG[slip])
 
 
 def test_a_ratio_of_densities_keeps_its_marks():
@@ -113,7 +108,7 @@ def test_a_ratio_of_densities_keeps_its_marks():
         zero, one = (multivariate_normal(mu, Sigma).pdf(X) for mu in (mu0, mu1))
         return np.log(phi * one / ((1 - phi) * zero))
 
-    assert all(key.passes(key.run(odds)) for key in keys("gda", "log_odds"))
+    assert always_passes("gda", "log_odds", odds)
 
 
 RIGHT = {
@@ -126,7 +121,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("method", RIGHT)
 def test_customary_guards_keep_their_marks(method):
-    assert all(key.passes(key.run(RIGHT[method])) for key in keys("gda", method.partition(":")[0]))
+    assert always_passes("gda", method.partition(":")[0], RIGHT[method])
 
 
 def test_small_edits_lose_marks():

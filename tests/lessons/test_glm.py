@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, distinct, lucky_rows, never_passes
 from references import reference
 from scipy import stats
 from scipy.optimize import approx_fprime
@@ -63,11 +63,6 @@ def ascent(X, y, rates, takes):
     return theta
 
 
-def distinct(X, y):
-    rows = np.unique(np.c_[X, y], axis=0, return_index=True)[1]
-    return X[rows], y[rows]
-
-
 def with_logarithm(log, X, y, theta):
     mean = np.exp(X @ theta)
     return np.sum(y * log(mean) - mean - lesson.log_factorials(y))
@@ -88,7 +83,7 @@ WRONG = {
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
-    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("glm", slip.partition(":")[0]))
+    assert never_passes("glm", slip.partition(":")[0], WRONG[slip])
 
 
 RIGHT = {
@@ -99,7 +94,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("method", RIGHT)
 def test_customary_guards_keep_their_marks(method):
-    assert all(key.passes(key.run(RIGHT[method])) for key in keys("glm", method.partition(":")[0]))
+    assert always_passes("glm", method.partition(":")[0], RIGHT[method])
 
 
 def test_small_edits_lose_marks():

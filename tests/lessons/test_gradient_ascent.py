@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky, lucky_rows
+from overlooking import distinct, keys, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit
@@ -170,23 +170,18 @@ def resting_when_flat(X, y, theta, alpha, steps):
     return lesson.climb(X, y, theta, alpha * (np.linalg.norm(lesson.gradient(X, y, theta)) > 1e-3), steps)
 
 
-def distinct_rows(X, y, theta):
-    rows = np.unique(np.column_stack([X, y]), axis=0)
-    return lesson.gradient(rows[:, :-1], rows[:, -1], theta)
-
-
 @pytest.mark.parametrize(
     ("name", "answer"),
     [
         ("gradient", lambda X, y, theta: X.T @ (y - expit(np.clip(X @ theta, -10, 10)))),
-        ("gradient", distinct_rows),
+        ("gradient", lambda X, y, theta: lesson.gradient(*distinct(X, y), theta)),
         ("ascent_step", only_uphill),
         ("ascent_step", only_when_steep),
         ("climb", resting_when_flat),
     ],
 )
 def test_guards_and_shortcuts_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("gradient_ascent", name))
+    assert never_passes("gradient_ascent", name, answer)
 
 
 def test_small_edits_lose_marks():

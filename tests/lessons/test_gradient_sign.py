@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import never_passes
 from references import reference
 from scipy.optimize import approx_fprime, minimize_scalar
 from scipy.special import expit, log_expit, logit
@@ -90,7 +90,7 @@ def test_the_harmful_size_is_where_a_search_first_finds_harm():
     ],
 )
 def test_guards_and_tolerances_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("gradient_sign", name))
+    assert never_passes("gradient_sign", name, answer)
 
 
 def test_small_edits_lose_marks():

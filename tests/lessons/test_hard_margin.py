@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import lucky_rows, never_passes
 from references import reference
 from scipy.optimize import linprog
 from sklearn.metrics import hinge_loss
@@ -116,7 +116,7 @@ NEAR_MISSES = {
 
 @pytest.mark.parametrize("miss", NEAR_MISSES)
 def test_a_guard_or_a_loose_comparison_fails_on_every_secret(miss):
-    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("hard_margin", miss.split(":")[0]))
+    assert never_passes("hard_margin", miss.split(":")[0], NEAR_MISSES[miss])
 
 
 def test_small_edits_lose_marks():

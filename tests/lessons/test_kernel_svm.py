@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import exercise, keys, lucky_rows
+from overlooking import always_passes, exercise, lucky_rows, never_passes
 from references import reference
 from sklearn.datasets import make_circles
 from sklearn.metrics import pairwise
@@ -152,7 +152,7 @@ def fold_without_repeats(X, y, lam, theta0):
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("kernel_svm", name))
+    assert never_passes("kernel_svm", name, answer)
 
 
 def test_a_tie_found_with_isclose_keeps_its_marks():
@@ -160,7 +160,7 @@ def test_a_tie_found_with_isclose_keeps_its_marks():
         values = lesson.decision_values(*case)
         return np.where((values > 0) | np.isclose(values, 0), 1, -1)
 
-    assert all(key.passes(key.run(answer)) for key in keys("kernel_svm", "predict"))
+    assert always_passes("kernel_svm", "predict", answer)
 
 
 def test_small_edits_lose_marks():

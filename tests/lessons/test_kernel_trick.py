@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, lucky_rows, never_passes
 from references import reference
 from sklearn.metrics import pairwise
 from sklearn.preprocessing import PolynomialFeatures
@@ -67,14 +67,14 @@ def test_distant_points_have_perpendicular_features_of_length_one():
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("kernel_trick", name))
+    assert never_passes("kernel_trick", name, answer)
 
 
 def test_a_customary_guard_on_the_distance_keeps_its_marks():
     def answer(x, z, gamma):
         return np.exp(-gamma * (np.sum((x - z) ** 2) + 1e-8))
 
-    assert all(key.passes(key.run(answer)) for key in keys("kernel_trick", "rbf_kernel"))
+    assert always_passes("kernel_trick", "rbf_kernel", answer)
 
 
 def test_small_edits_lose_marks():

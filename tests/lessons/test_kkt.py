@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky, lucky_rows
+from overlooking import always_passes, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import approx_fprime, minimize
 from sklearn.metrics import hinge_loss
@@ -92,14 +92,14 @@ def test_overlooking_squares_loses_marks():
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("kkt", name))
+    assert never_passes("kkt", name, answer)
 
 
 def test_a_customary_guard_on_the_division_keeps_its_marks():
     def answer(G, y, lam, C):
         return lesson.squared_dual(G, y, lam, C + 1e-8)
 
-    assert all(key.passes(key.run(answer)) for key in keys("kkt", "squared_dual"))
+    assert always_passes("kkt", "squared_dual", answer)
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky, lucky_rows
+from overlooking import distinct, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import minimize_scalar
 from sklearn.linear_model import LinearRegression, SGDRegressor
@@ -128,11 +128,6 @@ def test_no_example_step_or_column_can_be_overlooked():
     assert lucky("lms", "fastest_rate", lambda some: lambda X: 2 / (c(X).min() + some(c(X)).max())) == {}
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-    return X[np.sort(rows)], y[np.sort(rows)]
-
-
 def batch_until(stop):
     def walk(X, y, theta, alpha, steps):
         for _ in range(steps):
@@ -172,7 +167,7 @@ def stochastic_until(stop):
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("lms", question))
+    assert never_passes("lms", question, answer)
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import keys, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, logit
@@ -112,7 +112,7 @@ def padded_denominator(X, y, theta, flip):
     ],
 )
 def test_guards_and_shortcuts_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("logistic_likelihood", name))
+    assert never_passes("logistic_likelihood", name, answer)
 
 
 def test_small_edits_lose_marks():

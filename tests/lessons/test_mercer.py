@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import never_passes
 from references import reference
 from scipy.linalg import eigvals, issymmetric
 from scipy.spatial.distance import cdist
@@ -115,7 +115,7 @@ def test_a_search_for_the_third_entry_passes_if_it_is_fine_enough(steps, passes)
     ],
 )
 def test_guards_fuzzy_comparisons_and_dropped_repeats_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("mercer", name))
+    assert never_passes("mercer", name, answer)
 
 
 def test_small_edits_lose_marks():

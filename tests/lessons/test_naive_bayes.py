@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, keys, never_passes
 from references import reference
 from scipy.special import expit
 from scipy.stats import bernoulli, dirichlet
@@ -85,7 +85,7 @@ WRONG = {
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_that_change_the_value_lose_marks(slip):
-    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("naive_bayes", slip.partition(":")[0]))
+    assert never_passes("naive_bayes", slip.partition(":")[0], WRONG[slip])
 
 
 RIGHT = {
@@ -97,7 +97,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("method", RIGHT)
 def test_customary_guards_keep_their_marks(method):
-    assert all(key.passes(key.run(RIGHT[method])) for key in keys("naive_bayes", method.partition(":")[0]))
+    assert always_passes("naive_bayes", method.partition(":")[0], RIGHT[method])
 
 
 def test_small_edits_lose_marks():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import lucky_rows, never_passes
 from references import reference
 from scipy import optimize
 from scipy.special import expit, log_expit
@@ -113,7 +113,7 @@ def only_uphill(X, y, alpha, tol):
     ],
 )
 def test_guards_and_loose_tolerances_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("newton", name)[:50])
+    assert never_passes("newton", name, answer, 50)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, distinct, never_passes
 from references import reference
 from scipy.stats import linregress
 from sklearn.linear_model import LinearRegression
@@ -92,11 +92,6 @@ def test_the_pooled_fit_is_that_of_scikit_learn_on_all_the_rows():
         assert np.allclose(pooled, fit(np.vstack([X_a, X_b]), np.concatenate([y_a, y_b])))
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-    return X[np.sort(rows)], y[np.sort(rows)]
-
-
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
@@ -109,7 +104,7 @@ def distinct(X, y):
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("normal_equation", question))
+    assert never_passes("normal_equation", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +115,7 @@ def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
     ],
 )
 def test_a_customary_guard_passes(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("normal_equation", question))
+    assert always_passes("normal_equation", question, answer)
 
 
 def test_small_edits_lose_marks():

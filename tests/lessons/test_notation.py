@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import distinct, never_passes
 from references import reference
 from scipy.linalg import norm
 from sklearn.linear_model import LinearRegression
@@ -81,11 +81,6 @@ def test_each_right_entry_earns_its_share():
     assert scores(entries=[5, 2, 0, 15], sizes=[0, 0, 0]) == [0.75, 0]
 
 
-def distinct(X, y):
-    rows = np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1]
-    return X[np.sort(rows)], y[np.sort(rows)]
-
-
 @pytest.mark.parametrize(
     ("question", "answer"),
     [
@@ -96,7 +91,7 @@ def distinct(X, y):
     ],
 )
 def test_a_shortcut_or_a_guard_that_changes_the_value_fails(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("notation", question))
+    assert never_passes("notation", question, answer)
 
 
 def test_small_edits_lose_marks():

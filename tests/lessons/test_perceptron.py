@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, distinct, lucky_rows, never_passes
 from references import reference
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import Perceptron
@@ -58,11 +58,6 @@ def test_overlooking_items_loses_marks(name, rows):
     assert lucky_rows("perceptron", name, rows) == {}
 
 
-def distinct(X, y):
-    first = np.sort(np.unique(np.column_stack([X, y]), axis=0, return_index=True)[1])
-    return X[first], y[first]
-
-
 def stops_at_a_rise(X, y):
     history = lesson.train(X, y)[1]
     most = next((t + 1 for t in range(1, len(history)) if history[t] > history[t - 1]), 20)
@@ -84,7 +79,7 @@ def stops_at_a_rise(X, y):
     ],
 )
 def test_rounding_coarse_guards_and_shortcuts_lose_marks(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("perceptron", question))
+    assert never_passes("perceptron", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +91,7 @@ def test_rounding_coarse_guards_and_shortcuts_lose_marks(question, answer):
     ],
 )
 def test_customary_guards_and_a_squared_length_keep_their_marks(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("perceptron", question))
+    assert always_passes("perceptron", question, answer)
 
 
 def test_small_edits_lose_marks():

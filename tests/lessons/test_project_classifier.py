@@ -3,7 +3,7 @@ from functools import cache
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import exercise, keys, lucky, lucky_rows
+from overlooking import always_passes, exercise, keys, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import log_softmax
@@ -277,10 +277,7 @@ SUBTLE = {
 
 @pytest.mark.parametrize("slip", SUBTLE)
 def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
-    for key in keys(NAME, slip.partition(":")[0]):
-        outcomes = key.run(SUBTLE[slip])
-        assert not any(outcome.error for outcome in outcomes)
-        assert not key.passes(outcomes)
+    assert never_passes(NAME, slip.partition(":")[0], SUBTLE[slip])
 
 
 def test_rounding_decides_no_prediction_on_the_tables_with_two_dips():
@@ -315,5 +312,4 @@ GUARDED = {
 
 @pytest.mark.parametrize("guard", GUARDED)
 def test_customary_guards_keep_their_marks(guard):
-    for key in keys(NAME, guard.partition(":")[0]):
-        assert key.passes(key.run(GUARDED[guard]))
+    assert always_passes(NAME, guard.partition(":")[0], GUARDED[guard])

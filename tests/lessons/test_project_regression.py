@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from edits import surviving_edits
 from matplotlib import pyplot
-from overlooking import exercise, keys, lucky, lucky_rows
+from overlooking import always_passes, distinct, exercise, keys, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LinearRegression, Ridge
@@ -110,7 +110,7 @@ BAD_SPLITS = {
 
 @pytest.mark.parametrize("fault", BAD_SPLITS)
 def test_a_split_must_be_whole_random_and_repeatable(fault):
-    assert not any(key.passes(key.run(BAD_SPLITS[fault])) for key in keys(NAME, "split_rows")[:20])
+    assert never_passes(NAME, "split_rows", BAD_SPLITS[fault], 20)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # One row leaves a fold nothing to train on.
@@ -163,7 +163,7 @@ def test_the_bar_is_set_by_the_best_line_through_one_column():
 
 
 def test_the_model_answer_clears_the_bar():
-    assert all(key.passes(key.run(notebook()["fit_and_predict"])) for key in keys(NAME, "fit_and_predict"))
+    assert always_passes(NAME, "fit_and_predict", notebook()["fit_and_predict"])
 
 
 def looking_up(form, within):
@@ -231,11 +231,6 @@ def test_the_model_report_quotes_what_the_notebook_prints(capsys):
         assert f"{grams} g" in report
 
 
-def distinct(X, y):
-    rows = np.sort(np.unique(X, axis=0, return_index=True)[1])
-    return X[rows], y[rows]
-
-
 def clipped_at_zero(*case):
     return np.maximum(lesson.ridge_predict(*case), 0)
 
@@ -290,10 +285,7 @@ SUBTLE = {
 
 @pytest.mark.parametrize("slip", SUBTLE)
 def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
-    for key in keys(NAME, slip.partition(":")[0]):
-        outcomes = key.run(SUBTLE[slip])
-        assert not any(outcome.error for outcome in outcomes)
-        assert not key.passes(outcomes)
+    assert never_passes(NAME, slip.partition(":")[0], SUBTLE[slip])
 
 
 def guarded_curves(X, y, X_val, y_val, step, lam):
@@ -314,5 +306,4 @@ GUARDED = {
 
 @pytest.mark.parametrize("guard", GUARDED)
 def test_customary_guards_keep_their_marks(guard):
-    for key in keys(NAME, guard.partition(":")[0]):
-        assert key.passes(key.run(GUARDED[guard]))
+    assert always_passes(NAME, guard.partition(":")[0], GUARDED[guard])

@@ -3,7 +3,7 @@ from functools import cache, partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky, lucky_rows
+from overlooking import always_passes, keys, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import minimize_scalar
 from scipy.spatial.distance import cdist, pdist
@@ -26,10 +26,6 @@ def dual(K, y, lam):
 
 def svm(C, gamma):
     return make_pipeline(StandardScaler(), SVC(C=C, gamma=gamma, tol=1e-8))
-
-
-def always_passes(question, answer, secrets=10):
-    return all(key.passes(key.run(answer)) for key in keys(NAME, question)[:secrets])
 
 
 @cache
@@ -67,8 +63,8 @@ def test_scikit_learns_folds_pass():
 
 
 def test_the_scale_and_the_kernel_agree_with_scikit_learn():
-    assert always_passes("standardise", lambda train, rows: StandardScaler().fit(train).transform(rows))
-    assert always_passes("rbf_matrix", rbf_kernel)
+    assert always_passes(NAME, "standardise", lambda train, rows: StandardScaler().fit(train).transform(rows), 10)
+    assert always_passes(NAME, "rbf_matrix", rbf_kernel, 10)
 
 
 def libsvm(K, y, C):
@@ -83,17 +79,17 @@ def test_the_optimum_is_scikit_learns():
 
 
 def test_other_solvers_pass_and_a_rough_one_does_not():
-    assert always_passes("solve_dual", libsvm)
+    assert always_passes(NAME, "solve_dual", libsvm, 10)
     smo = reference("smo").smo
-    assert always_passes("solve_dual", lambda K, y, C: smo(K, y, C)[0])
-    assert not any(key.passes(key.run(partial(lesson.worst_pairs, tol=0.1))) for key in keys(NAME, "solve_dual")[:20])
+    assert always_passes(NAME, "solve_dual", lambda K, y, C: smo(K, y, C)[0], 10)
+    assert never_passes(NAME, "solve_dual", partial(lesson.worst_pairs, tol=0.1), 20)
 
 
 def test_scipys_intercept_passes():
     def least_slack(votes, y, lam, C):
         return minimize_scalar(lambda t: np.maximum(0, 1 - y * (votes + t)).sum(), bounds=(-20, 20)).x
 
-    assert always_passes("intercept", least_slack)
+    assert always_passes(NAME, "intercept", least_slack, 10)
 
 
 def test_the_decision_values_agree_with_scikit_learn():
@@ -118,7 +114,7 @@ def test_a_solver_at_the_edge_of_its_tolerance_keeps_the_later_marks():
         theta0 = lesson.every_kink(K @ (lam * y), y, lam, C)
         return lesson.rbf_matrix(lesson.standardise(X, X_new), Z, gamma) @ (lam * y) + theta0
 
-    assert always_passes("svm_values", barely, 50)
+    assert always_passes(NAME, "svm_values", barely, 50)
 
 
 def test_the_errors_and_the_threshold_agree_with_scikit_learn():
@@ -186,7 +182,7 @@ def test_weights_that_are_drawn_afresh_fail_on_every_secret():
     def untrained(X_train, y_train, X_new):
         return np.where(lesson.standardise(X_train, X_new) @ rng.normal(size=30) >= 0, y_train.max(), y_train.min())
 
-    assert not any(key.passes(key.run(untrained)) for key in keys(NAME, "fit_and_predict"))
+    assert never_passes(NAME, "fit_and_predict", untrained)
 
 
 @pytest.mark.parametrize("step", ["standardise", "rbf_matrix", "solve_dual", "intercept", "svm_values", "tune"])
@@ -316,7 +312,4 @@ SUBTLE = {
 
 @pytest.mark.parametrize("slip", SUBTLE)
 def test_guards_shortcuts_and_loose_comparisons_lose_marks(slip):
-    for key in keys(NAME, slip.partition(":")[0]):
-        outcomes = key.run(SUBTLE[slip])
-        assert not any(outcome.error for outcome in outcomes)
-        assert not key.passes(outcomes)
+    assert never_passes(NAME, slip.partition(":")[0], SUBTLE[slip])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import always_passes, never_passes
 from references import reference
 from scipy.optimize import minimize, minimize_scalar
 from scipy.stats import norm
@@ -75,7 +75,7 @@ def test_overlooked_rows_or_weights_lose_marks(part):
         return lesson.solved(X, y, np.diag(prices))
 
     for answer in (some_rows, some_weights):
-        assert not any(key.passes(key.run(answer)) for key in keys("ridge", "ridge_fit"))
+        assert never_passes("ridge", "ridge_fit", answer)
 
 
 def on_distinct_rows(X, y, lam):
@@ -99,7 +99,7 @@ def on_distinct_rows(X, y, lam):
     ],
 )
 def test_coarse_guards_caps_and_dropped_repeats_lose_marks(question, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("ridge", question))
+    assert never_passes("ridge", question, answer)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_coarse_guards_caps_and_dropped_repeats_lose_marks(question, answer):
     ],
 )
 def test_customary_guards_keep_their_marks(question, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("ridge", question))
+    assert always_passes("ridge", question, answer)
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import never_passes
 from references import reference
 from scipy.special import expit
 from sklearn.linear_model import SGDClassifier, SGDRegressor
@@ -97,7 +97,7 @@ def test_guards_and_shortcuts_lose_marks(pull):
     def update(x, y, theta, alpha):
         return theta + alpha * pull(x, y, theta @ x)
 
-    assert not any(key.passes(key.run(update)) for key in keys("single_update", "update"))
+    assert never_passes("single_update", "update", update)
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys
+from overlooking import never_passes
 from references import reference
 from sklearn.metrics import hinge_loss
 from sklearn.svm import SVC
@@ -92,7 +92,7 @@ NEAR_MISSES = {
 
 @pytest.mark.parametrize("miss", NEAR_MISSES)
 def test_a_cap_or_a_loose_comparison_fails_on_every_secret(miss):
-    assert not any(key.passes(key.run(NEAR_MISSES[miss])) for key in keys("slack", miss.split(":")[0]))
+    assert never_passes("slack", miss.split(":")[0], NEAR_MISSES[miss])
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky, lucky_rows
+from overlooking import always_passes, lucky, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import linprog, minimize_scalar
 from sklearn.svm import SVC
@@ -89,7 +89,7 @@ def test_a_solver_that_overlooks_points_loses_marks():
     ],
 )
 def test_other_tolerances_than_the_prompts_lose_marks(name, answer):
-    assert not any(key.passes(key.run(answer)) for key in keys("smo", name))
+    assert never_passes("smo", name, answer)
 
 
 def violation_by_isclose(y, lam, E, C):
@@ -104,7 +104,7 @@ def violation_by_isclose(y, lam, E, C):
     ],
 )
 def test_customary_guards_keep_their_marks(name, answer):
-    assert all(key.passes(key.run(answer)) for key in keys("smo", name))
+    assert always_passes("smo", name, answer)
 
 
 def test_small_edits_lose_marks():

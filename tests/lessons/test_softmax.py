@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import keys, lucky_rows
+from overlooking import always_passes, distinct, lucky_rows, never_passes
 from references import reference
 from scipy.optimize import approx_fprime
 from scipy.special import expit, log_softmax, softmax
@@ -78,11 +78,6 @@ def ascent(X, Y, rates, takes):
     return theta
 
 
-def distinct(X, Y):
-    rows = np.unique(np.c_[X, Y], axis=0, return_index=True)[1]
-    return X[rows], Y[rows]
-
-
 def centred_and_clipped(Z):
     return np.clip(Z - Z.mean(axis=-1, keepdims=True), -700, 700)
 
@@ -101,7 +96,7 @@ WRONG = {
 
 @pytest.mark.parametrize("slip", WRONG)
 def test_guards_and_shortcuts_lose_marks(slip):
-    assert not any(key.passes(key.run(WRONG[slip])) for key in keys("softmax", slip.partition(":")[0]))
+    assert never_passes("softmax", slip.partition(":")[0], WRONG[slip])
 
 
 RIGHT = {
@@ -111,7 +106,7 @@ RIGHT = {
 
 @pytest.mark.parametrize("method", RIGHT)
 def test_customary_guards_keep_their_marks(method):
-    assert all(key.passes(key.run(RIGHT[method])) for key in keys("softmax", method.partition(":")[0]))
+    assert always_passes("softmax", method.partition(":")[0], RIGHT[method])
 
 
 def test_small_edits_lose_marks():

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 from edits import surviving_edits
-from overlooking import exercise, keys
+from overlooking import exercise, never_passes
 from references import reference
 from sklearn.svm import SVC
 
@@ -125,7 +125,7 @@ def test_a_mean_of_the_distinct_intercepts_fails_on_every_secret():
     def of_distinct(X, y, lam, theta, C, tol):
         return np.unique((y - X @ theta)[lesson.is_free(lam, C, tol)]).mean()
 
-    assert not any(key.passes(key.run(of_distinct)) for key in keys("support_vectors", "intercept"))
+    assert never_passes("support_vectors", "intercept", of_distinct)
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty slice")
