@@ -174,6 +174,8 @@ def duals(rng: Rng) -> Cases:
     # Points of both classes lie far beyond the margin, so their multipliers must end at zero.
     x = np.array([1, 3, 5, -4, -2.5, -1]) + rng.integers(3, 7, size=6) / 4
     yield with_optimum(np.outer(x, x) + np.eye(6) / 2, np.repeat([1.0, -1], 3), round(rng.uniform(2, 4), 2))
+    # Two points are much alike, so steps that are too long jump to and fro between the bounds.
+    yield with_optimum(np.ones((2, 2)) + np.eye(2) / 4, np.array([1.0, -1]), float(rng.integers(12, 40)))
     # This is as large as the last question's kernel matrix. It is a band, which takes little room in the notebook.
     # Its diagonal is weak, so that SMO needs several hundred steps, as it does on the real data.
     apart = abs(np.subtract.outer(np.arange(120), np.arange(120)))
